@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sarsa_envs.analysis import graphs
 from sarsa_envs.analysis.linear import Series
-from sarsa_envs.analysis.model import Model
+from sarsa_envs.analysis.model import Model, without_residue
 
 
 class Chain:
@@ -17,18 +17,19 @@ class Chain:
         table = policy if policy.ndim == 2 else policy[:, None] == np.arange(model.n_actions)
         self.averaging = graphs.averaging(table)
         self.transitions = self.averaging @ model.transitions
-        self.rewards = self.averaging @ model.rewards
+        self.rewards = without_residue(self.averaging @ model.rewards, self.averaging @ abs(model.rewards))
         self.exits = self.averaging @ model.endings > 0
         self.start = model.start
+        self._series: dict[float, Series] = {}
 
     def values(self, gamma: float) -> np.ndarray:
         """Expected returns. With gamma 1, they are ±infinity where rewards may go on for ever."""
         if gamma < 1:
-            return Series(gamma * self.transitions).sum(self.rewards)
+            return self._discounted(gamma).sum(self.rewards)
         values = self._undiscounted.sum(np.where(self.is_endless, 0.0, self.rewards))
         paying = self.is_endless & (self.rewards != 0)
         if paying.any():
-            drift = self._class_gains[self._classes]
+            drift = self._class_means(self.rewards)[self._classes]
             margin = 1e-12 * self._class_means(abs(self.rewards))[self._classes]
             rising = graphs.reached(self.transitions.T, paying & (drift >= -margin))
             falling = graphs.reached(self.transitions.T, paying & (drift <= margin))
@@ -40,28 +41,40 @@ class Chain:
             values[rising], values[falling] = np.inf, -np.inf
         return values
 
+    def sizes(self, gamma: float) -> np.ndarray:
+        """The values if no rewards cancelled. A value's rounding error is a share of its size."""
+        if gamma < 1:
+            return self._discounted(gamma).sum(abs(self.rewards))
+        return self._undiscounted.sum(np.where(self.is_endless, 0.0, abs(self.rewards)))
+
+    def average_sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """As `sizes`, for the gains and for the differential values."""
+        gains = self._long_run(abs(self.rewards))
+        values = self._undiscounted.sum((abs(self.rewards) + gains) * ~self._anchors)
+        return gains, values + self._long_run(values)
+
     @cached_property
     def distribution(self) -> np.ndarray:
         """The long-run share of steps in each state, when every ended episode is followed by a new one."""
         seen = graphs.reached(self.transitions, self.start > 0)
         visits = self._undiscounted.sum(self.start, transposed=True).clip(0) * seen
         if (seen & self.is_endless).any():  # sooner or later, an episode is caught for good
-            caught = np.bincount(self._classes[self.is_endless], visits[self.is_endless])
+            caught = np.bincount(
+                self._classes[self._anchors], visits[self._anchors]
+            )  # the sums stop at anchors
             visits = caught[self._classes] * self._stationary
         return visits / visits.sum()
 
     @cached_property
     def gains(self) -> np.ndarray:
         """The long-run reward per step from each state of a task that never ends."""
-        if len(self._class_gains) == 1:
-            return np.full(len(self.start), self._class_gains[0])
-        return self._undiscounted.sum(self._class_gains[self._classes] * self._anchors)
+        return self._long_run(self.rewards)
 
     @cached_property
     def differential_values(self) -> np.ndarray:
         """The expected sums of reward less gain, with a long-run mean of zero."""
         values = self._undiscounted.sum((self.rewards - self.gains) * ~self._anchors)
-        return values - self._undiscounted.sum(self._class_means(values)[self._classes] * self._anchors)
+        return values - self._long_run(values)
 
     @cached_property
     def is_endless(self) -> np.ndarray:
@@ -96,9 +109,17 @@ class Chain:
         totals = np.bincount(self._classes[self.is_endless], visits[self.is_endless])
         return visits * self.is_endless / totals[self._classes]
 
-    @cached_property
-    def _class_gains(self) -> np.ndarray:
-        return self._class_means(self.rewards)
+    def _discounted(self, gamma: float) -> Series:
+        if gamma not in self._series:
+            self._series[gamma] = Series(gamma * self.transitions)
+        return self._series[gamma]
+
+    def _long_run(self, numbers: np.ndarray) -> np.ndarray:
+        """The mean of a number for each state over an endless run, from each first state."""
+        means = self._class_means(numbers)
+        if len(means) == 1:
+            return np.full(len(self.start), means[0])
+        return self._undiscounted.sum(means[self._classes] * self._anchors)
 
     def _class_means(self, numbers: np.ndarray) -> np.ndarray:
         return np.bincount(self._classes[self.is_endless], (self._stationary * numbers)[self.is_endless])

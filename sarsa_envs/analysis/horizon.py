@@ -20,7 +20,7 @@ def best_within(model: Model, gamma: float, steps: int, tolerance: float = 1e-12
     for step in range(1, _affordable(model.transitions.nnz) + 1):
         q_values = model.backup(values, gamma)
         values, before = functools.reduce(np.maximum, q_values.T), values
-        if step == steps or abs(values - before)[matters].max() <= tolerance * abs(values[matters]).max():
+        if step == steps or (abs(values - before) <= tolerance * abs(values))[matters].all():
             return q_values
     return None
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-TOLERANCE = 1e-13  # of the residual, relative to the solution
+TOLERANCE = 1e-13  # of each equation's residual, relative to that equation's terms
 MAX_DURATION = 1e13  # expected steps, past which rounding error swamps the chance of ending
 
 
@@ -25,16 +25,20 @@ class Series:
         if first.ndim == 2:
             return np.column_stack([self.sum(column, transposed) for column in first.T])
         system, side = (self._system.T, "T") if transposed else (self._system, "N")
-        total, residual = np.zeros(len(first)), first
-        for _ in range(8):
-            if abs(residual).max() <= TOLERANCE * max(abs(first).max(), abs(total).max()):
-                return total
-            total += (
-                self._factors.solve(residual, side)
-                if self._factors
-                else self._iterate(system, residual, side)
-            )
+        total, residual, terms = np.zeros(len(first)), first, abs(system)
+        if not first.any():
+            return total
+        least = max(abs(first[first != 0]).min(), 1e-30 * abs(first).max())  # the scale of a sum that is zero
+        for _ in range(12):
+            if self._factors:
+                total += self._factors.solve(residual, side)
+            else:
+                total += self._iterate(system, residual, side)
             residual = first - system @ total
+            # The rounding error of large values would otherwise drown what is left to do for small ones.
+            residual[abs(residual) <= TOLERANCE * (abs(first) + terms @ abs(total) + least)] = 0.0
+            if not residual.any():
+                return total
         raise _too_long()
 
     def _iterate(self, system: Any, residual: np.ndarray, side: str) -> np.ndarray:

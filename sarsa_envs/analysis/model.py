@@ -7,26 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from sarsa_envs import checks
-from sarsa_envs.env import Published, TaskEnv, wrappers_of
+from sarsa_envs.env import Published, TaskEnv, is_onlooker, wrappers_of
+from sarsa_envs.origins import inherits, replaced_helpers
 from sarsa_envs.outcomes import OutcomeTable
 from sarsa_envs.toy_text import table_from_p
 
 MAX_STATES = 1_000_000
 MAX_OUTCOMES = 50_000_000
 
-# By name, since Monitor is SB3's and RL Zoo replaces TimeLimit.
-_ONLOOKERS = {
-    "HumanRendering",
-    "Monitor",
-    "RecentMonitor",
-    "PatchedTimeLimit",
-    "OrderEnforcing",
-    "PassiveEnvChecker",
-    "RecordEpisodeStatistics",
-    "RecordVideo",
-    "RenderCollection",
-    "TimeLimit",
-}
+_TOY_TEXT = "gymnasium.envs.toy_text."
 
 
 class Model(NamedTuple):
@@ -64,12 +53,18 @@ def model_of(table: OutcomeTable) -> Model:
         shape=(n_pairs, table.n_states),
     )
     transitions.eliminate_zeros()
+    paid = chances * table.reward[:count]
     return Model(
         transitions,
-        np.add.reduceat(chances * table.reward[:count], firsts),
+        without_residue(np.add.reduceat(paid, firsts), np.add.reduceat(abs(paid), firsts)),
         np.add.reduceat(chances * ends, firsts),
         np.bincount(table.next_state[count:], table.probability[count:], table.n_states),
     )
+
+
+def without_residue(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Means that are zero but for rounding, as zero. Paid for ever, the residue would be worth infinity."""
+    return np.where(abs(means) <= 4 * np.finfo(float).eps * sizes, 0.0, means)
 
 
 def as_env(env: Any) -> gym.Env[Any, Any]:
@@ -86,9 +81,11 @@ def observation_wrappers(env: gym.Env[Any, Any]) -> list[gym.ObservationWrapper[
     """From the inside out. Refuses any layer that could change rewards or transitions."""
     found = []
     for layer in wrappers_of(env):
-        if isinstance(layer, gym.ObservationWrapper):
+        if isinstance(layer, gym.ObservationWrapper) and inherits(
+            layer, gym.ObservationWrapper, "step", "reset"
+        ):
             found.append(layer)
-        elif type(layer).__name__ not in _ONLOOKERS:
+        elif not is_onlooker(layer):
             raise ValueError(
                 f"The wrapper {type(layer).__name__} may change rewards or transitions, which exact analysis "
                 "cannot see. Pass env.unwrapped to analyse the task without it."
@@ -102,11 +99,13 @@ def dynamics_of(env: gym.Env[Any, Any]) -> Any:
     base: Any = env.unwrapped
     if isinstance(base, TaskEnv):
         return base.dynamics if base.follows_dynamics() else None
+    owner = next((kind for kind in type(base).__mro__ if kind.__module__.startswith(_TOY_TEXT)), None)
+    if owner is None or not inherits(base, owner, "step", "reset") or replaced_helpers(owner):
+        return None
     # A fickle passenger changes destination in `step`, which Taxi's table does not show.
-    is_told = type(base).step.__module__.startswith("gymnasium.envs.toy_text.")
-    if is_told and hasattr(base, "P") and not getattr(base, "fickle_passenger", False):
-        return table_from_p(base.P, base.initial_state_distrib)
-    return None
+    if not hasattr(base, "P") or getattr(base, "fickle_passenger", False):
+        return None
+    return table_from_p(base.P, base.initial_state_distrib)
 
 
 def table_of(env: gym.Env[Any, Any]) -> OutcomeTable:
@@ -115,7 +114,8 @@ def table_of(env: gym.Env[Any, Any]) -> OutcomeTable:
         raise ValueError(
             f"{name_of(env)} has no table that gives all its outcomes. Exact analysis takes the suite's "
             "finite tasks, your own finite MDPs and grids, and Gymnasium's FrozenLake, CliffWalking and Taxi "
-            "(with no fickle passenger). For the suite's continuous tasks, use analysis.near_optimal."
+            "(with no fickle passenger), if their step and reset are their own. For the suite's continuous "
+            "tasks, use analysis.near_optimal."
         )
     return table
 

@@ -8,6 +8,7 @@ import numpy as np
 from sarsa_envs import checks
 from sarsa_envs.analysis.evaluation import Evaluation
 from sarsa_envs.analysis.linear import Series
+from sarsa_envs.schedules import Timeline, as_schedule
 
 MAX_NUMBERS = 2**27  # in a returned path: a gigabyte
 
@@ -26,7 +27,7 @@ def mean_path(
 ) -> np.ndarray:
     """The weights at the start and after each `every` steps of w ← w − α (A w − b).
 
-    `learning_rate` is a number, one for each step, or an SB3 schedule. `rule` may also be
+    `learning_rate` is a number, one for each step, or a schedule. `rule` may also be
     "EmphaticTD", or "TDC" with its `secondary_learning_rate`.
     """
     checks.one_of("rule", rule, ["TD", "TDC", "EmphaticTD"])
@@ -64,9 +65,10 @@ def follow(direction: Direction, first: np.ndarray, steps: int, learning_rate: A
 
 
 def step_sizes(learning_rate: Any, steps: int) -> np.ndarray:
-    if callable(learning_rate):
-        learning_rate = [learning_rate(1 - step / steps) for step in range(steps)]
-    sizes = np.asarray(learning_rate, float)
+    if not isinstance(learning_rate, list | tuple | np.ndarray) and steps:
+        schedule = as_schedule("learning_rate", learning_rate)
+        return Timeline(0, steps).values("learning_rate", schedule, 0, steps)
+    sizes = np.asarray(learning_rate if steps else [], float)
     if sizes.shape not in ((), (steps,)) or not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise ValueError(
             f"learning_rate must be a number, {steps:,} numbers or a schedule, each finite and 0 or more."

@@ -9,10 +9,16 @@ from scipy import sparse
 
 from sarsa_envs.analysis.chain import Chain
 from sarsa_envs.analysis.labels import label
-from sarsa_envs.analysis.model import discount_of, model_of, observation_wrappers, published_of, table_of
+from sarsa_envs.analysis.model import (
+    discount_of,
+    model_of,
+    observation_wrappers,
+    published_of,
+    table_of,
+)
 from sarsa_envs.analysis.span import Span, span_of, weighted_product
 from sarsa_envs.features import Basis, bind_to_env
-from sarsa_envs.policies import policy_table
+from sarsa_envs.policies import check_allowed, policy_table
 from sarsa_envs.wrappers import FeatureWrapper
 
 MAX_ENTRIES = 2**27  # of Φ
@@ -57,7 +63,8 @@ class Problem:
             values = self.model.backup(values, self.gamma).ravel()
         if np.isnan(values).any():
             raise ValueError("An action may lead to endless gains or endless losses. Pass a gamma below 1.")
-        return values
+        allowed = published_of(self.env).allowed
+        return values if allowed is None else np.where(allowed.ravel(), values, -np.inf)
 
     @cached_property
     def distribution(self) -> np.ndarray:
@@ -123,7 +130,9 @@ class Problem:
 
     def _policy(self, name: str, given: Any) -> np.ndarray:
         policy = getattr(published_of(self.env), name) if given is None else given
-        return policy_table(policy, self.model.n_states, self.model.n_actions, name)
+        table = policy_table(policy, self.model.n_states, self.model.n_actions, name)
+        check_allowed(table, published_of(self.env).allowed, name)
+        return table
 
     def _checked_distribution(self, given: Any) -> np.ndarray:
         shares = np.asarray(given, float).ravel()

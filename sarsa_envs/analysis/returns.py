@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from sarsa_envs.analysis import graphs
 from sarsa_envs.analysis.chain import Chain, expectation
 from sarsa_envs.analysis.control import best_discounted, is_scored_by_average
 from sarsa_envs.analysis.discretisation import near_optimal
@@ -18,9 +19,12 @@ from sarsa_envs.analysis.model import (
     dynamics_of,
     model_of,
     observation_wrappers,
+    published_of,
     table_of,
     time_limit_of,
 )
+from sarsa_envs.classics.cart_pole import cart_pole_of
+from sarsa_envs.origins import inherits
 from sarsa_envs.outcomes import OutcomeTable
 from sarsa_envs.policies import policy_table
 
@@ -44,6 +48,10 @@ def policy_value(
     else:
         policy = policy_table(model, task.n_states, task.n_actions, "A policy with no predict method")
     chain = Chain(task, policy)
+    if (allowed := published_of(env).allowed) is not None:
+        offends = chain.averaging @ ~allowed.ravel() > 0
+        if (offends & graphs.reached(chain.transitions, task.start > 0)).any():
+            return Value(-np.inf, "the policy takes a forbidden action")
     if is_scored_by_average(env, task, gamma, average_reward):
         return Value(task.start @ chain.gains, AVERAGE_REWARD)
     discount = discount_of(env, gamma)
@@ -97,6 +105,9 @@ def best_return(env: Any) -> Value | None:
 
 
 def _pays_one_a_step(env: gym.Env[Any, Any]) -> bool:
-    """CartPole does, and its pole can be held up from every start."""
-    spec = env.unwrapped.spec
-    return spec is not None and spec.name == "CartPole" and not spec.kwargs.get("sutton_barto_reward")
+    """Gymnasium's own CartPole does, and its pole can be held up from every start."""
+    from gymnasium.envs.classic_control import CartPoleEnv
+
+    base = env.unwrapped
+    is_own = type(base) is CartPoleEnv and inherits(base, CartPoleEnv)
+    return is_own and cart_pole_of(base) == cart_pole_of(CartPoleEnv())
