@@ -55,7 +55,7 @@ class Arena(NamedTuple):
 
     walls_xy: np.ndarray
     walls_yx: np.ndarray
-    goals_xy: np.ndarray
+    goals_xy: np.ndarray  # holes too, as both end the episode
     starts: np.ndarray  # the (x, y) index of each start cell
 
     def draw_start(self, rng: Any) -> Point:
@@ -85,5 +85,7 @@ class Arena(NamedTuple):
 
 
 def arena_of(layout: Layout) -> Arena:
-    walls, goals, starts = (cells[::-1].T for cells in (layout.walls, layout.goals, layout.starts))
+    walls, goals, starts = (
+        cells[::-1].T for cells in (layout.walls, layout.goals | layout.holes, layout.starts)
+    )
     return Arena(walls.copy("C"), walls.T.copy("C"), goals.copy("C"), np.argwhere(starts).copy("C"))

@@ -28,7 +28,7 @@ class GridEnv(FiniteEnv):
 
     `shifts` broadcasts to `(states, actions, outcomes, 2)` and `probability` to its first three
     axes. A shift is clipped to the grid, and cancelled if it ends in a wall. A cliff leads back
-    to the first start. In walls, cliffs and goals, where no step begins, every action ends for 0.
+    to the first start. In walls, cliffs, holes and goals, where no step begins, every action ends for 0.
     """
 
     def __init__(
@@ -40,18 +40,20 @@ class GridEnv(FiniteEnv):
         probability: ArrayLike = 1.0,
         step_reward: float = -1.0,
         goal_reward: float = -1.0,
+        hole_reward: float = -1.0,
         gamma: float = 1.0,
         render_mode: str | None = None,
     ) -> None:
         self.layout, self.moves = layout, moves
-        walls, cliffs, goals, starts = (
-            cells.ravel() for cells in (layout.walls, layout.cliffs, layout.goals, layout.starts)
+        walls, cliffs, holes, goals, starts = (
+            cells.ravel()
+            for cells in (layout.walls, layout.cliffs, layout.holes, layout.goals, layout.starts)
         )
         shifts = moves[:, None] if shifts is None else shifts
         state = np.arange(walls.size)[:, None, None]
         row, column = np.divmod(state, layout.shape[1])
         reached = np.ravel_multi_index((row + shifts[..., 0], column + shifts[..., 1]), layout.shape, "clip")
-        is_idle = (walls | cliffs | goals)[state]
+        is_idle = (walls | cliffs | holes | goals)[state]
         reached = np.where(walls[reached] | is_idle, state, reached)
         falls = cliffs[reached] & ~is_idle
         table = outcome_table(
@@ -61,8 +63,12 @@ class GridEnv(FiniteEnv):
             action=np.arange(len(moves))[:, None],
             probability=probability,
             next_state=np.where(falls, starts.argmax(), reached),
-            reward=np.select([is_idle, falls, goals[reached]], [0.0, CLIFF_REWARD, goal_reward], step_reward),
-            terminated=is_idle | goals[reached],
+            reward=np.select(
+                [is_idle, falls, goals[reached], holes[reached]],
+                [0.0, CLIFF_REWARD, goal_reward, hole_reward],
+                step_reward,
+            ),
+            terminated=is_idle | (goals | holes)[reached],
         )
         super().__init__(table, Published(gamma, OneHot()), render_mode)
 

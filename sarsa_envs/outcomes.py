@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sarsa_envs.env import dynamics
+from sarsa_envs.policies import without_rounding
 
 MAX_OUTCOMES = 20_000_000
 
@@ -79,7 +80,9 @@ def outcome_table(
     s, a, p, following, r, noise, ends = (
         np.concatenate([column.ravel(), last]) for column, last in zip(given, starts, strict=True)
     )
-    rows = (s * n_actions + a).astype(np.int64)
+    rows, p = (s * n_actions + a).astype(np.int64), without_rounding(p)
+    is_stray = (following < 0) | (following >= n_states) | (following % 1 != 0)
+    following = np.where(is_stray & (ends != 0), s, following)  # after the end, there need be no next state
 
     def refuse(bad: np.ndarray, places: np.ndarray, values: np.ndarray, problem: str) -> None:
         if bad.any():
@@ -88,9 +91,13 @@ def outcome_table(
             raise ValueError(f"{place}: {problem.format(values[bad.argmax()])}.")
 
     refuse(~(p >= 0), rows, p, "a probability is {}, but must be from 0 to 1")
-    outside = (following < 0) | (following >= n_states) | (following % 1 != 0)
-    refuse(outside, rows, following, f"the next state is {{}}, but states run from 0 to {n_states - 1}")
-    refuse(~np.isfinite(r), rows, r, "a reward is {}, but must be finite")
+    refuse(
+        is_stray & (ends == 0) & (p > 0),
+        rows,
+        following,
+        f"the next state is {{}}, but states run from 0 to {n_states - 1}",
+    )
+    refuse(~np.isfinite(r) & (p > 0), rows, r, "a reward is {}, but must be finite")
     refuse(~np.isfinite(noise) | (noise < 0), rows, noise, "a reward's spread is {}, but must be 0 or more")
     totals = np.bincount(rows, p, n_rows)
     refuse(abs(totals - 1) > 1e-6, np.arange(n_rows), totals, "the probabilities sum to {:.7g}, not 1")

@@ -20,7 +20,7 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
     if table.shape not in ((n_actions,), (n_states, n_actions)):
         hint = f" For one action in each state, pass numpy.eye({n_actions})[actions]."
         raise ValueError(f"{wanted}; got shape {table.shape}.{hint if table.shape == (n_states,) else ''}")
-    rows = np.atleast_2d(table)
+    rows = without_rounding(np.atleast_2d(table))
     totals = rows.sum(axis=1, keepdims=True)
     bad = ~(rows >= 0).all(axis=1) | ~(abs(totals[:, 0] - 1) <= 1e-6)
     if bad.any():
@@ -30,3 +30,21 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
             "0 or more and sum to 1."
         )
     return np.broadcast_to(rows / totals, (n_states, n_actions)).copy()
+
+
+def without_rounding(chances: np.ndarray) -> np.ndarray:
+    """Probabilities, with 0 for what is left of a difference such as 1 − 0.8 − 0.2.
+
+    Such a residue is a whole number of the last bits of larger numbers. A tiny chance that was meant is not.
+    """
+    with np.errstate(invalid="ignore"):
+        is_residue = (abs(chances) < 1e-15) & ((chances < 0) | (chances * 2.0**60 % 1 == 0))
+    return np.where(is_residue, 0.0, chances)
+
+
+def check_allowed(policy: np.ndarray, allowed: np.ndarray | None, name: str) -> None:
+    """Refuse probabilities that give a chance to an action which the task forbids."""
+    for state, action in [] if allowed is None else np.argwhere((policy > 0) & ~allowed)[:1]:
+        raise ValueError(
+            f"{name} takes action {action} in state {state}, where it is forbidden. Give it 0 there."
+        )

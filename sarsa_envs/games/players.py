@@ -83,6 +83,7 @@ class ModelPlayer:
     def __init__(self, model: Any, player: Any, observation_space: Any, action_space: Any) -> None:
         self.model, self.takes_mask = model, _takes(model.predict, "action_masks")
         self.stand_in = MixedPlayer("random", player, observation_space, action_space)
+        self.anything = np.ones(action_space.n, bool)
         trained_on = (
             getattr(model, "observation_space", observation_space),
             getattr(model, "action_space", action_space),
@@ -94,7 +95,7 @@ class ModelPlayer:
             )
 
     def __call__(self, observation: Any, mask: np.ndarray | None, rng: np.random.Generator) -> int:
-        masks = {"action_masks": mask} if self.takes_mask and mask is not None else {}
+        masks = {"action_masks": self.anything if mask is None else mask} if self.takes_mask else {}
         action = int(self.model.predict(observation, deterministic=True, **masks)[0])
         is_legal = mask is None or mask[action - self.stand_in.first_action]
         return action if is_legal else self.stand_in(observation, mask, rng)

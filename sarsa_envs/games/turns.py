@@ -37,6 +37,11 @@ class Turns:
                 f"{env} has no possible_agents. Set that attribute to the list of all its players."
             )
         self.env, self.players = env, list(env.possible_agents)
+        try:
+            for player in self.players:
+                env.observation_space(player), env.action_space(player)
+        except (AttributeError, LookupError):  # some games make their spaces when they are first reset
+            env.reset()
         self._holds_mask = {player: holds_mask(env.observation_space(player)) for player in self.players}
 
     def has_masks(self) -> bool:

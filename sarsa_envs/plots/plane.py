@@ -54,7 +54,9 @@ def plane_of(env: gym.Env[Any, Any], resolution: int) -> Plane:
     """A grid's cells, or about `resolution` points on each axis of a box."""
     base = env.unwrapped
     if isinstance(base, GridEnv):
-        return _cells(base.layout.walls | base.layout.cliffs, base.layout.goals, base.moves)
+        return _cells(
+            base.layout.walls | base.layout.cliffs | base.layout.holes, base.layout.goals, base.moves
+        )
     if isinstance(base, FrozenLakeEnv):
         return _cells(np.isin(base.desc, b"H"), np.isin(base.desc, b"G"), MOVES[::-1])
     if isinstance(base, CliffWalkingEnv):
@@ -82,7 +84,10 @@ def _points(base: Any, resolution: int) -> Plane:
     blocked = goals = np.zeros((resolution, resolution), bool)
     if isinstance(base, ContinuousGridWorld):
         block = np.ones([max(1, round(resolution / side)) for side in base.layout.shape], bool)
-        blocked, goals = np.kron(base.layout.walls, block), np.kron(base.layout.goals, block)
+        blocked, goals = (
+            np.kron(base.layout.walls | base.layout.holes, block),
+            np.kron(base.layout.goals, block),
+        )
     (left, bottom), (right, top), (rows, columns) = space.low, space.high, np.indices(blocked.shape) + 0.5
     x, y = left + (right - left) * columns / blocked.shape[1], top - (top - bottom) * rows / len(blocked)
     if isinstance(base, PuddleWorld):

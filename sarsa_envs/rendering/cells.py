@@ -30,7 +30,7 @@ def cell_view(shape: tuple[int, int]) -> View:
 def draw_layout(canvas: "Canvas", layout: "Layout") -> None:
     """Fill the picture with a map. A start that covers most of the map is left plain."""
     starts = layout.starts & (layout.starts.mean() < 0.5)
-    choices = np.select([layout.walls, starts, layout.goals, layout.cliffs], [1, 2, 3, 4])
+    choices = np.select([layout.walls, starts, layout.goals, layout.cliffs | layout.holes], [1, 2, 3, 4])
     canvas.mosaic(choices, ["paper", "wall", "start", "goal", "hazard"])
 
 

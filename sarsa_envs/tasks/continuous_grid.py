@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sarsa_envs import checks
 from sarsa_envs.arena import Arena, Point, arena_of, heading
 from sarsa_envs.env import dynamics
-from sarsa_envs.layout import MapSource, read_layout
+from sarsa_envs.layout import read_layout
+from sarsa_envs.map_text import MapSource
 from sarsa_envs.rendering.cells import draw_layout
 from sarsa_envs.square import SquareEnv
 from sarsa_envs.tasks.maps import FOUR_ROOMS, MAZE, OPEN_SQUARE
@@ -48,9 +49,12 @@ class ContinuousGridWorld(SquareEnv):
     Actions: 0 up, 1 right, 2 down, 3 left.
 
     Args:
-        layout: A text map or its file: `#` wall, `.` free, `S` start, `G` goal.
+        layout: A text map or its file: `#` wall, `.` free, `S` start, `G` goal, `H` hole.
         step_size: The length of a move. None is 0.05, or a cell's side if that is shorter.
         noise: The standard deviation of Gaussian noise on each axis of a move.
+        legend: What other symbols mean, as in `{"W": "wall", " ": "free"}`.
+        start: A (row, column) or a list of them, in place of the map's starts.
+        goal: The same for its goals.
 
     Source: After Boyan and Moore (1995). The definition is second-hand and was not checked against the
     paper.
@@ -66,8 +70,14 @@ class ContinuousGridWorld(SquareEnv):
         step_size: float | None = None,
         noise: float = 0.0,
         render_mode: str | None = None,
+        *,
+        legend: dict[Any, str] | None = None,
+        start: Any = None,
+        goal: Any = None,
     ) -> None:
-        self.layout = read_layout(OPEN_SQUARE if layout is None else layout)
+        self.layout = read_layout(OPEN_SQUARE if layout is None else layout, legend, start, goal)
+        if self.layout.cliffs.any():
+            raise ValueError("A continuous gridworld has no cliffs. Make them holes, or use GridWorld-v0.")
         if step_size is None:
             step_size = min(STEP_SIZE, 1 / max(self.layout.shape))
         walk = Walk(

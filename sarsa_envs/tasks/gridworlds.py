@@ -1,12 +1,13 @@
 """Gridworlds with one state for each cell."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sarsa_envs import checks
 from sarsa_envs.grid import KINGS_MOVES, MOVES, GridEnv
-from sarsa_envs.layout import MEANINGS, MapSource, read_layout
+from sarsa_envs.layout import read_layout
+from sarsa_envs.map_text import MapSource
 from sarsa_envs.tasks import maps
 
 if TYPE_CHECKING:
@@ -21,16 +22,21 @@ class GridWorld(GridEnv):
     Actions: 0 up, 1 right, 2 down, 3 left. A move into a wall or off the map stays put.
 
     Args:
-        layout: A text map or its file: `#` wall, `.` free, `S` start, `G` goal.
+        layout: A text map or its file: `#` wall, `.` free, `S` start, `G` goal, `H` hole.
         step_reward: The reward of a step that does not enter a goal.
         goal_reward: The reward of the step that enters a goal and ends the episode. None is
             `step_reward`.
         slip: The chance that a move goes one of the three other ways, each as likely.
         gamma: The discount that learners and `analysis` default to.
+        legend: What other symbols mean, as in `{"W": "wall", " ": "free"}`.
+        start: A (row, column) or a list of them, in place of the map's starts.
+        goal: The same for its goals.
+        hole_reward: The reward of the step that enters a hole and ends the episode. None is
+            `step_reward`.
 
     Source: This suite.
 
-    Differences: Unlike FrozenLake's maps, these have walls and no holes, and a slip may go backward.
+    Differences: Unlike in FrozenLake, there are walls, and a slip may go backward.
     """
 
     def __init__(
@@ -41,14 +47,20 @@ class GridWorld(GridEnv):
         slip: float = 0.0,
         gamma: float = 1.0,
         render_mode: str | None = None,
+        *,
+        legend: dict[Any, str] | None = None,
+        start: Any = None,
+        goal: Any = None,
+        hole_reward: float | None = None,
     ) -> None:
         slip = checks.number("slip", slip, 0, 1)
         super().__init__(
-            read_layout(maps.SMALL_ROOM if layout is None else layout),
+            read_layout(maps.SMALL_ROOM if layout is None else layout, legend, start, goal),
             shifts=MOVES[None] if slip else None,
             probability=np.where(np.eye(4), 1 - slip, slip / 3) if slip else 1.0,
             step_reward=checks.number("step_reward", step_reward),
             goal_reward=checks.number("goal_reward", step_reward if goal_reward is None else goal_reward),
+            hole_reward=checks.number("hole_reward", step_reward if hole_reward is None else hole_reward),
             gamma=checks.number("gamma", gamma, 0, 1),
             render_mode=render_mode,
         )
@@ -98,7 +110,7 @@ class CliffWalking(GridEnv):
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
-        super().__init__(read_layout(maps.CLIFF, "".join(MEANINGS)), render_mode=render_mode)
+        super().__init__(read_layout(maps.CLIFF, {"C": "cliff"}), render_mode=render_mode)
 
 
 class WindyGridWorld(GridEnv):

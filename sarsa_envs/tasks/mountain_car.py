@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from sarsa_envs import checks
 from sarsa_envs.cosine import cosine
 from sarsa_envs.env import Published, TaskEnv, dynamics
 from sarsa_envs.features import TileCoding
@@ -47,7 +48,8 @@ class MountainCar(TaskEnv):
     """Rock an underpowered car out of a valley, at -1 a step.
 
     Velocity gains 0.001 times the push, less 0.0025 cos(3x), within ±0.07. The left wall stops the
-    car, and the goal is x = 0.5. It starts at rest, uniformly from -0.6 to -0.4.
+    car, and the goal is x = 0.5. It starts at rest, uniformly from -0.6 to -0.4, or between the
+    options `low` and `high` of `reset`.
 
     Observation: (position, velocity).
 
@@ -68,6 +70,14 @@ class MountainCar(TaskEnv):
         high = np.array([car.max_position, car.max_speed], np.float32)
         published = Published(gamma=1.0, features=TileCoding(tilings=8, tiles=8))
         super().__init__(car, spaces.Box(low, high), 3, published, render_mode)
+
+    def start_with(self, options: dict[str, Any]) -> State:
+        for name in options if type(self).reset is TaskEnv.reset else ():
+            checks.one_of("option of reset", name, ["low", "high"])
+        car = self.dynamics
+        low = checks.number("low", options.get("low", -0.6), car.min_position, car.max_position)
+        high = checks.number("high", options.get("high", -0.4), low, car.max_position)
+        return self.np_random.uniform(low, high), 0.0
 
     def view(self) -> View:
         return View(-1.3, 0.6, -0.55, 0.65, 570, 360)

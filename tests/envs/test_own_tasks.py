@@ -38,7 +38,7 @@ def test_a_map_as_people_save_it(name, text, tmp_path):
         ("S..\n.G\n", "line 2: this row has 2 cells"),
         ("...\n..G\n", "has no start"),
         ("S#.\n##G\n", "line 2, cell 3: this goal cannot be reached"),
-        ("S.x\n..G\n", "line 1, character 3"),
+        ("S.?\n..G\n", "line 1, character 3"),
         ("S" + "." * 2000 + "G", "limit"),
     ],
 )
@@ -49,7 +49,7 @@ def test_a_bad_map_is_pointed_at(text, message):
 
 @pytest.mark.parametrize("name", [name for name in vars(maps) if name.isupper()])
 def test_the_suites_maps_pass_the_checks_of_a_users(name):
-    assert read_layout(getattr(maps, name).split(), "#.SGC").goals.sum() == 1
+    assert read_layout(getattr(maps, name).split(), {"C": "cliff"}).goals.sum() == 1
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.01, 0.1, 0.5, 5.0]))
@@ -107,7 +107,7 @@ def test_arrays_sparse_matrices_and_tables_give_one_task():
         ({"P": [[[(1, 0, 0, 0)], [(0.9, 0, 0, 0)]]]}, "State 0, action 1: the probabilities sum to 0.9"),
         ({"P": [[[(1, 3, 0, 0)]]]}, "next state is 3"),
         ({"P": [[[(1, 0, np.nan, 0)]]]}, "reward"),
-        ({"transitions": np.ones((2, 3, 3)) / 3, "rewards": np.zeros((3, 2))}, "transpose"),
+        ({"transitions": np.ones((2, 3, 3)) / 3, "rewards": np.zeros((3, 2))}, "action_first"),
     ],
 )
 def test_a_bad_table_is_pointed_at(arguments, message):
