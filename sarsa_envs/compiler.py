@@ -5,6 +5,8 @@ import functools
 import gc
 import hashlib
 import inspect
+import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,9 +19,17 @@ from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 
 from sarsa_envs import extensions
-from sarsa_envs.portable import MARKED, Fixed
+from sarsa_envs.compile_cache import CheckedCache
+from sarsa_envs.origins import OUR_PACKAGES, is_library_file, package_of
+from sarsa_envs.portable import MARKED, Fixed, NotPortable
 
-_OUR_PACKAGES = ("sarsa_envs.", "sarsa_agent.")
+_OUR_MODULES = tuple(f"{package}." for package in OUR_PACKAGES)
+_NOISE = re.compile(
+    r"^\s*(Failed in|During:|File \"|Rejected as|With argument|There are|- Of which|Overload)"
+)
+_CAUSE = re.compile(
+    r"Untyped global|Unknown attribute|differs from|must |NRT required|allocat|cannot check|unify"
+)
 
 _dispatchers: dict[tuple[Any, ...], Any] = {}
 
@@ -28,9 +38,20 @@ def specialise(
     function: Callable[..., Any], leading: tuple[Any, ...], rest: tuple[Any, ...]
 ) -> Callable[..., Any]:
     """Machine code for `function(*leading, *rest)`, as a callable that takes the `rest`."""
+    if numba.config.DISABLE_JIT:
+        return functools.partial(_interpret, function, _with_records(leading))
+    if is_users := any(package_of(part) not in OUR_PACKAGES for part in _classes(leading)):
+        from sarsa_envs.checked.copies import with_checks
+
+        with global_compiler_lock:
+            leading = with_checks(leading)
     key = function, len(leading), type_key((*leading, *rest))
     if key not in _dispatchers:
-        with global_compiler_lock, _no_collections():
+        with (
+            global_compiler_lock,
+            _no_collections(),
+            _briefly(leading) if is_users else contextlib.nullcontext(),
+        ):
             if key not in _dispatchers:
                 extensions.expose_marked()
                 signature = [numba.typeof(argument) for argument in (*leading, *rest)]
@@ -41,6 +62,40 @@ def specialise(
     if isinstance(first := compiled.signature.args[0], extensions.HeldType):
         leading = first.hold(leading[0], compiled.target_context), *leading[1:]
     return functools.partial(compiled.entry_point, *leading)
+
+
+def _interpret(function: Callable[..., Any], leading: tuple[Any, ...], *rest: Any) -> Any:
+    with np.errstate(all="ignore"):  # as in machine code, integers wrap and floats overflow in silence
+        return function(*leading, *_with_records(rest))
+
+
+def _with_records(value: Any) -> Any:
+    """In compiled code, the fields of a structured array are attributes."""
+    if isinstance(value, tuple):
+        items = [_with_records(item) for item in value]
+        return tuple(items) if type(value) is tuple else type(value)(*items)
+    return value.view(np.recarray) if isinstance(value, np.ndarray) and value.dtype.names else value
+
+
+@contextlib.contextmanager
+def _briefly(leading: tuple[Any, ...]) -> Iterator[None]:
+    """Turns numba's pages about the user's code into one line."""
+    try:
+        yield
+    except Exception as error:
+        name = next(part.__name__ for part in _classes(leading) if package_of(part) not in OUR_PACKAGES)
+        text = re.sub(r"\x1b\[\d+m", "", str(error))
+        causes = [line.strip() for line in text.splitlines() if line.strip() and not _NOISE.search(line)]
+        cause = ([line for line in causes if _CAUSE.search(line)][-1:] or causes or ["numba refused it"])[0]
+        places = [place for place in re.findall(r'File "(.+)", line (\d+)', text) if _is_users(place[0])]
+        where = f" ({Path(places[0][0]).name}, line {places[0][1]})" if places else ""
+        raise NotPortable(
+            f"{name} cannot be compiled{where}: {cause.replace('checked_', '')[:160].rstrip('.:')}"
+        ) from None
+
+
+def _is_users(path: str) -> bool:
+    return not is_library_file(os.path.abspath(path))
 
 
 @contextlib.contextmanager
@@ -70,12 +125,13 @@ def _compile(function: Any, signature: tuple[Any, ...], leading: tuple[Any, ...]
     dispatcher = numba.njit(nogil=True, **extensions.OPTIONS)(copy)
     modules = _source_modules({function.__module__, *(part.__module__ for part in _classes(leading))})
     # Code from outside may read globals that no digest sees, so it is compiled anew in each process.
-    if all(module.startswith(_OUR_PACKAGES) for module in modules):
+    if all(module.startswith(_OUR_MODULES) for module in modules):
         # numba's own key misses edits to callees, and two signatures may not share an index safely.
-        key = repr((signature, numba.config.BOUNDSCHECK, [_digest(module) for module in modules]))
+        machine = numba.__version__, dispatcher.targetctx.codegen().magic_tuple(), numba.config.BOUNDSCHECK
+        key = repr((signature, machine, [_digest(module) for module in modules]))
         copy.__qualname__ += "_" + hashlib.sha256(key.encode()).hexdigest()[:20]
-        with contextlib.suppress(RuntimeError):  # no folder can be written
-            dispatcher.enable_caching()
+        with contextlib.suppress(RuntimeError, OSError):  # no folder can be written
+            dispatcher._cache = CheckedCache(copy)
     dispatcher.compile(signature)
     return dispatcher
 
@@ -96,7 +152,7 @@ def _source_modules(modules: set[str]) -> list[str]:
         module = waiting.pop()
         if module not in found:
             found.add(module)
-            names = vars(sys.modules[module]) if module.startswith(_OUR_PACKAGES) else {}
+            names = vars(sys.modules[module]) if module.startswith(_OUR_MODULES) else {}
             waiting += [
                 value.__module__ for value in names.values() if id(value) in marked or _is_our_tuple(value)
             ]
@@ -104,7 +160,7 @@ def _source_modules(modules: set[str]) -> list[str]:
 
 
 def _is_our_tuple(value: Any) -> bool:
-    return isinstance(value, type) and issubclass(value, tuple) and value.__module__.startswith(_OUR_PACKAGES)
+    return isinstance(value, type) and issubclass(value, tuple) and value.__module__.startswith(_OUR_MODULES)
 
 
 @functools.cache

@@ -13,7 +13,8 @@ from gymnasium import spaces
 
 from sarsa_envs import checks
 from sarsa_envs.coordinates import Coordinates
-from sarsa_envs.portable import MARKED, portable
+from sarsa_envs.origins import inherits, is_library_module, replaced_methods
+from sarsa_envs.portable import portable
 from sarsa_envs.rendering import Rendered, View
 from sarsa_envs.rendering.graphs import Gauges, StateGraph
 
@@ -22,6 +23,19 @@ if TYPE_CHECKING:
     from sarsa_envs.rendering.canvas import Canvas
 
 T = TypeVar("T")
+# Wrappers that change no observation or reward. By name: Monitor is SB3's, and RL Zoo replaces TimeLimit.
+ONLOOKERS = {
+    "HumanRendering",
+    "Monitor",
+    "CompactMonitor",
+    "PatchedTimeLimit",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "RenderCollection",
+    "TimeLimit",
+}
 
 
 def dynamics(definition: T) -> T:
@@ -35,6 +49,7 @@ def dynamics(definition: T) -> T:
     """
     if not hasattr(definition, "observe"):
         definition.observe = _observe_state  # type: ignore[attr-defined]
+    definition._is_dynamics = True  # type: ignore[attr-defined]  # unlike a list of marks, it reaches workers
     return portable(definition)
 
 
@@ -52,6 +67,7 @@ class Published:
     target_policy: Any = None  # action probabilities, (actions,) or (states, actions)
     behaviour_policy: Any = None
     average_reward: bool = False  # whether the task is scored by its reward per step
+    allowed: np.ndarray | None = None  # a flag for each state and action, if a finite task forbids some
 
 
 class TaskEnv(Rendered, gym.Env[Any, Any]):
@@ -77,6 +93,7 @@ class TaskEnv(Rendered, gym.Env[Any, Any]):
         self.n_actions = checks.whole_number("n_actions", n_actions)
         self.action_space = spaces.Discrete(self.n_actions)
         self.published = published or Published()
+        self.allowed = self.published.allowed
         self.task_space = observation_space  # what `published` refers to, whatever wrappers do
         self.render_mode = checks.one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
         self.state: Any = None
@@ -105,24 +122,47 @@ class TaskEnv(Rendered, gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
         if seed is not None:
             super().reset(seed=seed)
-        self.state = self._interpreted.start(self.np_random)
-        return self._show(), {}
+        self.state = self.start_with(options) if options else self._interpreted.start(self.np_random)
+        return self._show(), {} if self.allowed is None else self._mask_info()
+
+    def start_with(self, options: dict[str, Any]) -> Any:
+        """The first state under these options of `reset`."""
+        if type(self).reset is TaskEnv.reset:  # a subclass's own reset may pass on options that it has used
+            raise ValueError(
+                f"{type(self).__name__} takes no options at reset; got {options!r}. Leave them out."
+            )
+        return self._interpreted.start(self.np_random)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         if type(action) is not int or not 0 <= action < self.n_actions:
             action = action_index(action, self.n_actions)
         if self.state is None:
             raise gym.error.ResetNeeded("Call reset() before step().")
+        allowed = self.allowed
+        if allowed is not None and not allowed[self.state[0], action]:
+            raise ValueError(
+                f'Action {action} is forbidden in state {self.state[0]}. Choose among info["action_mask"].'
+            )
         self.state, reward, terminated = self._interpreted.step(self.state, action, self._np_random)
-        return self._show(), float(reward), bool(terminated), False, {}
+        return (
+            self._show(),
+            float(reward),
+            bool(terminated),
+            False,
+            {} if allowed is None else self._mask_info(),
+        )
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are allowed now, as sb3-contrib asks for it."""
+        return np.ones(self.n_actions, bool) if self.allowed is None else self.allowed[self.state[0]].copy()
+
+    def _mask_info(self) -> dict[str, Any]:
+        return {"action_mask": self.action_masks().astype(np.int8)}
 
     def follows_dynamics(self) -> bool:
         """Whether running the dynamics alone gives what `step` and `reset` give."""
-        methods = {name: getattr(self, name) for name in ("step", "reset", "_show")}
-        return all(
-            getattr(own, "__func__", None) is getattr(TaskEnv, name) or getattr(own, "is_harmless", False)
-            for name, own in methods.items()
-        )
+        is_plain = inherits(self, TaskEnv, "step", "reset", "_show")
+        return is_plain and not replaced_methods(type(self.dynamics))
 
     def render(self) -> Any:
         if self.state is None:
@@ -151,13 +191,19 @@ class TaskEnv(Rendered, gym.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         observation = self._interpreted.observe(self.state)
-        return int(observation[0]) if self._is_finite else np.array(observation, self._dtype)
+        if not self._is_finite:
+            return np.array(observation, self._dtype)
+        if (index := int(observation[0])) != observation[0]:
+            raise ValueError(
+                f"The observation {observation[0]} is not a whole number, as {self.task_space} needs."
+            )
+        return index
 
 
 def _check_fit(dynamics: Any, space: Any) -> None:
     """Compiled code checks no index, so what the dynamics return must fit the space."""
     name = type(dynamics).__name__
-    if type(dynamics) not in MARKED:
+    if not hasattr(dynamics, "_is_dynamics"):
         raise ValueError(f"The dynamics must be an instance of a NamedTuple marked @dynamics; got a {name}.")
     is_flat_box = isinstance(space, spaces.Box) and len(space.shape) == 1
     if not (is_flat_box or isinstance(space, spaces.Discrete)):
@@ -175,8 +221,12 @@ def _check_fit(dynamics: Any, space: Any) -> None:
             f"{name}'s states must keep their length, and be all floats or all integers (write 0.0, not 0). "
             f"start gave {state!r}, and step {outcome[0]!r}."
         )
-    observation = dynamics.observe(state)
-    size = space.shape[0] if is_flat_box else 1
+    check_observation_size(dynamics, space)
+
+
+def check_observation_size(dynamics: Any, space: Any) -> None:
+    name, size = type(dynamics).__name__, space.shape[0] if space.shape else 1
+    observation = dynamics.observe(dynamics.start(np.random.default_rng(0)))
     if not isinstance(observation, tuple) or len(observation) != size:
         raise ValueError(f"{space} needs a tuple of {size} numbers, but {name} shows {observation!r}.")
 
@@ -186,6 +236,11 @@ def wrappers_of(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any, A
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env
+
+
+def is_onlooker(layer: gym.Wrapper[Any, Any, Any, Any]) -> bool:
+    kind = type(layer)
+    return kind.__name__ in ONLOOKERS and is_library_module(kind.__module__) and inherits(layer, kind)
 
 
 def action_index(action: Any, n_actions: int, place: str = "") -> int:

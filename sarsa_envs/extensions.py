@@ -1,5 +1,6 @@
 """What numba has to be taught before it can compile portable code."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +25,7 @@ from sarsa_envs.portable import MARKED, MAX_UNROLLED, Fixed, in_registers
 
 # Without numba's runtime there is no reference counting in the loop, and no allocation either.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED = {"jit_options": {**OPTIONS, "forceinline": True}, "strict": False}
+INLINED: dict[str, Any] = {"jit_options": {**OPTIONS, "forceinline": True}, "strict": False}
 
 _exposed: set[Any] = set()
 
@@ -111,12 +112,14 @@ def expose_marked() -> None:
         members = vars(definition).items() if isinstance(definition, type) else [("", definition)]
         for name, member in members:
             if inspect.isfunction(member) and not name.startswith("_") and member not in _exposed:
-                _exposed.add(member)
-                _expose(member)
+                expose(member)
 
 
-def _expose(function: Callable[..., Any]) -> None:
-    overload(function, **_INLINED)(lambda *arguments: function)
+def expose(function: Callable[..., Any], **checks: Any) -> None:
+    """Let compiled code call a function, alone or as a method."""
+    _exposed.add(function)
+    options = INLINED | {"jit_options": INLINED["jit_options"] | checks}
+    overload(function, **options)(functools.wraps(function)(lambda *arguments, **keywords: function))
 
     @lower_builtin((function, "method"), types.VarArg(types.Any))
     def call_as_method(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -9,6 +9,10 @@ MARKED: list[Any] = []
 MAX_UNROLLED = 16
 
 
+class NotPortable(ValueError):
+    """Something that only Python can run. The message says why."""
+
+
 def portable(definition: T) -> T:
     """Let compiled code use a function, or a NamedTuple class with its public methods.
 

@@ -27,7 +27,7 @@ TASKS = (
     Task("RandomWalk-v0", "random_walk:RandomWalk", 10_000,
          PREDICTION, "Five states in a row, with a reward at the right end"),
     Task("RandomWalk19-v0", "random_walk:RandomWalk19", 10_000,
-         PREDICTION, "The longer walk, for n-step and λ methods"),
+         PREDICTION, "The longer walk, for n-step methods and traces"),
     Task("RandomWalk1000-v0", "random_walk:RandomWalk1000", 10_000,
          PREDICTION, "Long jumps over 1,000 states in ten groups"),
     Task("BoyanChain-v0", "boyan_chain:BoyanChain", 100,

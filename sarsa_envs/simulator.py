@@ -7,19 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.cpython.unsafe.tuple import tuple_setitem
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
+from sarsa_envs.extensions import INLINED
 from sarsa_envs.portable import Fixed, portable
 
 NO_LIMIT = 2**62
+_NOT_WHOLE = "An observation is not a whole number that its space can hold. Check observe."
+_CHANGES_KIND = "States must keep the length and the type of number that start gives (write 0.0, not 0)."
 
 _STREAM_FIELDS = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
 
 
 @intrinsic
-def _generator_at(context: Any, addresses: Any) -> Any:
+def _generator_from(context: Any, addresses: Any) -> Any:
     """A Generator that draws from the Python one at these addresses: both then share one stream."""
     generator_type = types.NumPyRandomGeneratorType("generator")
 
@@ -40,19 +44,75 @@ def stream_addresses(generator: np.random.Generator) -> list[int]:
     """A row of `Simulator.streams`. It is valid only while the caller keeps the generator alive."""
     interface = generator.bit_generator.ctypes
     functions = interface.next_uint64, interface.next_uint32, interface.next_double
-    return [interface.state_address, *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in functions)]
+    return [
+        interface.state_address,
+        *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in functions),
+        id(generator),
+    ]
 
 
-@portable
+# Each of these four has a plain form, for when numba is switched off, and a compiled one.
+
+
+def _generator_at(stream: np.ndarray) -> Any:
+    return ctypes.cast(int(stream[4]), ctypes.py_object).value
+
+
+@overload(_generator_at, **INLINED)
+def _compiled_generator_at(stream: Any) -> Any:
+    return lambda stream: _generator_from(to_fixed_tuple(stream, 4))
+
+
 def _as_tuple(row: np.ndarray, like: Any) -> Any:
-    for j in range(len(like)):
-        like = tuple_setitem(like, j, row[j])
-    return like
+    return tuple(row.tolist())
+
+
+@overload(_as_tuple, **INLINED)
+def _compiled_as_tuple(row: Any, like: Any) -> Any:
+    def as_tuple(row: np.ndarray, like: Any) -> Any:
+        for j in range(len(like)):
+            like = tuple_setitem(like, j, row[j])
+        return like
+
+    return as_tuple
+
+
+def _check_kind(state: Any, like: Any) -> None:
+    if len(state) != len(like) or not np.can_cast(np.array(state).dtype, np.array(like).dtype):
+        raise ValueError(_CHANGES_KIND)
+
+
+@overload(_check_kind, **INLINED)
+def _compiled_check_kind(state: Any, like: Any) -> Any:
+    if len(state) != len(like) or not all(
+        np.can_cast(str(types.unliteral(kind)), str(like.dtype)) for kind in state
+    ):
+        raise TypingError(_CHANGES_KIND)
+    return lambda state, like: None
+
+
+def _store(observation: np.ndarray, j: int, number: Any) -> None:
+    observation[j] = number
+    if observation.dtype.kind != "f" and observation[j] != number:
+        raise ValueError(_NOT_WHOLE)
+
+
+@overload(_store, **INLINED)
+def _compiled_store(observation: Any, j: Any, number: Any) -> Any:
+    def unchecked(observation: np.ndarray, j: int, number: Any) -> None:
+        observation[j] = number
+
+    def checked(observation: np.ndarray, j: int, number: Any) -> None:
+        observation[j] = number
+        if observation[j] != number:
+            raise ValueError(_NOT_WHOLE)
+
+    return unchecked if isinstance(observation.dtype, types.Float) or observation.dtype == number else checked
 
 
 @portable
 class Simulator(NamedTuple):
-    """Its methods run compiled only. Lane i behaves as the task's env would with generator i."""
+    """Lane i behaves as the task's env would with generator i."""
 
     dynamics: Any
     n_lanes: int
@@ -67,28 +127,29 @@ class Simulator(NamedTuple):
     def reset(self, lane: int) -> Any:
         """Start an episode, and return its first observation."""
         self.ages[lane] = 0
-        return self.arrive(lane, self.dynamics.start(_generator_at(to_fixed_tuple(self.streams[lane], 4))))
+        return self.arrive(lane, self.dynamics.start(_generator_at(self.streams[lane])))
 
     def step(self, lane: int, action: int) -> tuple[Any, float, bool, bool]:
         """Returns the observation, the reward, and whether the episode terminated or ran out of time."""
         state, reward, terminated = self.dynamics.step(
             _as_tuple(self.states[lane], self.state_shape),
             action,
-            _generator_at(to_fixed_tuple(self.streams[lane], 4)),
+            _generator_at(self.streams[lane]),
         )
         age = self.ages[lane] + 1
         self.ages[lane] = age
-        return self.arrive(lane, state), float(reward), terminated, age >= self.time_limit
+        return self.arrive(lane, state), float(reward), bool(terminated), age >= self.time_limit
 
     def observe(self, lane: int) -> Any:
         return self.arrive(lane, _as_tuple(self.states[lane], self.state_shape))
 
     def arrive(self, lane: int, state: Any) -> Any:
+        _check_kind(state, self.state_shape)
         for j in range(len(state)):
             self.states[lane, j] = state[j]
         observation = self.dynamics.observe(state)
-        for j in range(len(observation)):
-            self.observations[lane, j] = observation[j]
+        for j in range(len(self.observation_shape)):
+            _store(self.observations[lane], j, observation[j])
         return _as_tuple(self.observations[lane], self.observation_shape)
 
 

@@ -12,8 +12,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from sarsa_envs import checks
+from sarsa_envs.classics import check_fits
 from sarsa_envs.env import TaskEnv, action_index
-from sarsa_envs.portable import Kernel
+from sarsa_envs.origins import OUR_PACKAGES, package_of
+from sarsa_envs.portable import Kernel, NotPortable
 from sarsa_envs.simulator import Simulator, new_simulator, stream_addresses
 
 MAX_ENVS = 2**17
@@ -62,11 +64,14 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         if max_episode_steps not in (None, -1):  # -1 lifts the limit, as in gym.make
             time_limit = checks.whole_number("max_episode_steps", max_episode_steps)
         self.task = task = task_class(**arguments)
-        if not task.follows_dynamics():
+        try:
+            if not task.follows_dynamics() or task.allowed is not None:
+                raise NotPortable(f"{type(task).__name__} has its own step or reset, or forbids actions")
+            check_fits(task.dynamics, task)
+        except NotPortable as error:
             raise ValueError(
-                f"{type(task).__name__} has its own step or reset, which the native vector env would skip. "
-                'Pass vectorization_mode="sync" to gym.make_vec.'
-            )
+                f'No native vector env serves: {error}. Pass vectorization_mode="sync" to gym.make_vec.'
+            ) from None
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = task.render_mode
@@ -87,7 +92,12 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         mask = self._reset_mask(options)
         if seed is not None:
             self._seed(seed, mask)
-        self._restart(mask)
+        if package_of(type(self.task.dynamics)) not in OUR_PACKAGES:  # the globals that it reads may be new
+            self._kernel = Kernel(_advance, self._world, self.task.n_actions)
+        if others := {name: value for name, value in (options or {}).items() if name != "reset_mask"}:
+            self._restart_with(others, mask)
+        else:
+            self._restart(mask)
         self._has_begun = True
         return self._show(), {}
 
@@ -142,6 +152,14 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _restart(self, mask: np.ndarray) -> None:
         self._kernel.call(mask, np.zeros(0, np.int64), np.zeros(0), mask[:0], mask[:0])
+        self._is_over = self._is_over & ~mask
+
+    def _restart_with(self, options: dict[str, Any], mask: np.ndarray) -> None:
+        task, world = self.task, self._world
+        for i in np.flatnonzero(mask):
+            task.np_random = self._generators[i]
+            state = task.start_with(options)
+            world.states[i], world.observations[i], world.ages[i] = state, task.dynamics.observe(state), 0
         self._is_over = self._is_over & ~mask
 
     def _finish(self) -> dict[str, Any]:

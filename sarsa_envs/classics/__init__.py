@@ -7,13 +7,13 @@ import numpy as np
 
 from sarsa_envs.classics.acrobot import acrobot_of
 from sarsa_envs.classics.cart_pole import cart_pole_of
-from sarsa_envs.env import TaskEnv
+from sarsa_envs.env import TaskEnv, check_observation_size
+from sarsa_envs.origins import check_unpatched, replaced_helpers
+from sarsa_envs.outcomes import OutcomeTable
+from sarsa_envs.portable import NotPortable
+from sarsa_envs.tasks.continuous_grid import Walk
 from sarsa_envs.tasks.mountain_car import Car
 from sarsa_envs.toy_text import table_from_p
-
-
-class NotPortable(ValueError):
-    """An env that only Python can step. The message says why."""
 
 
 class Twin(NamedTuple):
@@ -48,14 +48,6 @@ def full_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
 
 
-def check_unpatched(layer: Any) -> None:
-    """Refuse an env or wrapper on which a method has been replaced."""
-    for name, value in vars(layer).items():
-        is_method = callable(value) and callable(getattr(type(layer), name, None))
-        if is_method and not getattr(value, "is_harmless", False):
-            raise NotPortable(f"{type(layer).__name__}.{name} has been replaced")
-
-
 def twin_of(env: Any) -> Twin:
     """How compiled code stands in for an unwrapped env."""
     kind = type(env)
@@ -68,4 +60,36 @@ def twin_of(env: Any) -> Twin:
         return _TASK
     if full_name(kind) not in TWINS:
         raise NotPortable(f"{kind.__name__} has no compiled dynamics")
+    for name in replaced_helpers(kind):
+        raise NotPortable(f"{name} has been replaced")
     return TWINS[full_name(kind)]
+
+
+def check_fits(dynamics: Any, env: Any) -> None:
+    """Our compiled code checks no index, so dynamics that were changed must still fit the spaces."""
+    space, n_actions = env.observation_space, int(env.action_space.n)
+    if isinstance(dynamics, OutcomeTable):
+        if (dynamics.n_states, dynamics.n_actions) != (getattr(space, "n", None), n_actions):
+            raise ValueError(
+                f"The env's table has {dynamics.n_states} states and {dynamics.n_actions} actions, but its "
+                f"spaces are {space} and {env.action_space}. Make a new env and a new model."
+            )
+    elif isinstance(env, TaskEnv):
+        from sarsa_envs.checked.trial import check_compiles
+
+        check_compiles(dynamics, space.dtype, n_actions)
+        check_observation_size(dynamics, space)
+
+
+def checked_state(dynamics: Any, state: Any, like: np.ndarray) -> np.ndarray:
+    """A state that came from outside compiled code, as a row of `like`'s type."""
+    row = np.asarray(state)
+    is_valid = row.shape == like.shape and row.dtype.kind in "biuf" and np.isfinite(row).all()
+    is_valid = is_valid and (like.dtype.kind == "f" or (row.astype(like.dtype) == row).all())
+    if is_valid and isinstance(dynamics, OutcomeTable):
+        is_valid = 0 <= row[0] < dynamics.n_states
+    elif is_valid and isinstance(dynamics, Walk):
+        is_valid = ((row >= 0) & (row <= 1)).all()
+    if not is_valid:
+        raise ValueError(f"The env's state is {state!r}, which is not one of its states. Reset the env.")
+    return row

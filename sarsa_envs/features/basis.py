@@ -9,7 +9,8 @@ import numpy as np
 
 from sarsa_envs.coordinates import Coordinates
 from sarsa_envs.features.base import FeatureMap
-from sarsa_envs.features.encoding import Encoding, Phi, write_dense, write_entries, write_values
+from sarsa_envs.features.encoding import Bounded, Encoding, Phi, write_dense, write_entries, write_values
+from sarsa_envs.origins import OUR_PACKAGES, package_of
 from sarsa_envs.portable import Fixed, Kernel, unrolled
 
 
@@ -38,6 +39,8 @@ class Basis:
     _kernels: dict[tuple[Any, bool], Kernel] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        if self.is_dense and self.width > self.size:
+            raise ValueError(f"A dense basis of {self.size} features cannot have a width of {self.width}.")
         self.n_entries = self.width * (self.n_actions if self.per_action else 1)
         self.n_inputs = self.n_entries if self.prepare else self.coordinates.size
 
@@ -60,7 +63,9 @@ class Basis:
             limits[whole] = np.column_stack([self.coordinates.low, self.coordinates.high])[whole]
         heads = self.n_heads(action_values)
         return Encoding(
-            self.encoder,
+            self.encoder
+            if package_of(type(self.encoder)) in OUR_PACKAGES
+            else Bounded(self.encoder, self.size),
             unrolled(self.width) if self.is_binary else self.width,
             unrolled(heads) if self.width > 1 or not action_values else heads,
             Fixed(self.is_binary),

@@ -75,6 +75,20 @@ class Encoding(NamedTuple):
             weights[index] += amount * value
 
 
+@portable
+class Bounded(NamedTuple):
+    """A user's encoder, whose indices are checked before they reach the weights."""
+
+    encoder: Any
+    size: int
+
+    def fill(self, observation: Any, indices: np.ndarray, values: np.ndarray) -> None:
+        self.encoder.fill(observation, indices, values)
+        for index in indices:
+            if index >= self.size:
+                raise IndexError("The encoder gave the index of a feature that its basis does not have.")
+
+
 def write_entries(
     encoding: Encoding, rows: np.ndarray, phi: Phi, indices: np.ndarray, values: np.ndarray
 ) -> int:

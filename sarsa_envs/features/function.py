@@ -54,6 +54,9 @@ class FeatureFunction(FeatureMap):
         space = coordinates.space
         if isinstance(space, spaces.Discrete) and int(space.n) * math.prod(shape) <= MAX_TABULATED:
             table = prepare(space.start + np.arange(space.n)[:, None]).reshape(-1, *shape)
+            again = prepare(space.start + np.arange(min(space.n, NORM_SAMPLES))[:, None]).reshape(-1, *shape)
+            if not np.array_equal(again, table[: len(again)], equal_nan=True):
+                raise ValueError("The feature function gave two answers for one state. It must be pure.")
             return dataclasses.replace(FeatureTable(table).bind(coordinates, n_actions), description=self)
         basis = _copying_basis(self, coordinates, n_actions, self.size, self.per_action, prepare)
         basis.squared_norm = _sampled_norm(space, basis)

@@ -33,7 +33,9 @@ class Lookup(NamedTuple):
             for t in range(n):
                 sums[t] = self.terms[np.uint64(row * n + t)] + (sums[t] if j else np.uint32(0))
         for t in range(n):
-            indices[t] = t * self.block + (sums[t] * self.block >> 32) if self.is_hashed else sums[t]
+            indices[t] = (
+                t * self.block + (np.int64(sums[t]) * self.block >> 32) if self.is_hashed else sums[t]
+            )
 
 
 def lookup_basis(
