@@ -13,7 +13,7 @@ from sarsa_envs.games.ids import is_game
 EnvLike = str | EnvSpec | gym.Env
 
 
-def find_env(env: EnvLike) -> EnvSpec:
+def find_env(env: str | EnvSpec) -> EnvSpec:
     """The spec, which unlike an id also means something in a worker that never registered it.
 
     A game's id stands for its first player against random others.
@@ -29,17 +29,18 @@ def find_env(env: EnvLike) -> EnvSpec:
             return gym.spec(spelled)
         except gym.error.Error as error:
             raise ValueError(f"Unknown env {env!r}. {error} `sarsa list` shows the suite's ids.") from None
-    spec = env if isinstance(env, EnvSpec) else getattr(env, "spec", None)
-    if not isinstance(spec, EnvSpec):
-        raise ValueError(f"A study makes its own envs, so it needs an id; got {env!r}. Use gym.register.")
-    return spec
+    if not isinstance(env, EnvSpec):
+        raise ValueError(f"Expected a Gymnasium env, its id or its spec; got {env!r}.")
+    return env
 
 
 def make_env(spec: EnvSpec, arguments: dict[str, Any]) -> gym.Env:
     """`gym.make`, with the nearest valid name for an unknown argument."""
     limit, given = arguments.get("max_episode_steps"), dict(arguments)
     given.pop("max_episode_steps", None)
-    steps = spec.max_episode_steps if limit is None else checks.whole_number("max_episode_steps", limit)
+    steps = spec.max_episode_steps
+    if limit is not None:  # -1 lifts the limit, as in gym.make
+        steps = None if limit == -1 else checks.whole_number("max_episode_steps", limit)
     changed = replace(spec, kwargs=spec.kwargs | given, max_episode_steps=steps, disable_env_checker=True)
     listed: Any = inspect.signature(creator_of(spec)).parameters if given else {}
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in listed.values()):

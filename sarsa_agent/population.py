@@ -1,6 +1,6 @@
 """Many runs stepped in lockstep through the compiled loop. Each gives exactly what it would alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ from sarsa_agent.engines.lockstep import Lockstep
 from sarsa_agent.engines.loop import EPISODE, play
 from sarsa_agent.linear.algorithm import LinearAlgorithm
 from sarsa_agent.logs import NEVER
-from sarsa_agent.rules.state import DIVERGED
-from sarsa_agent.schedules import Rates, Timeline
+from sarsa_agent.rules.state import DIVERGED, ENDLESS
+from sarsa_agent.schedules import Rates
 from sarsa_envs import checks
-from sarsa_envs.classics import NotPortable
-from sarsa_envs.portable import Kernel
+from sarsa_envs.portable import Kernel, NotPortable
+from sarsa_envs.schedules import Timeline
 from sarsa_envs.simulator import Simulator, new_simulator
+
+PLAY_WORK = 2**25  # feature entries in one call of the loop that plays: some hundredths of a second
 
 
 def lockstep_key(model: Any) -> tuple[Any, ...] | None:
@@ -44,7 +46,8 @@ class Population:
     """Run i has the settings of `models[i]` and the seed `seeds[i]`, and starts afresh.
 
     The models must share a `lockstep_key`. They are not changed, so one may stand for many seeds.
-    Schedules span `total_steps`.
+    Schedules span `total_steps`. On an env with no time limit, a run stops at an episode of `longest_episode`
+    steps. `heed` is called between short stretches of work, and may raise to end it.
     """
 
     def __init__(
@@ -53,6 +56,8 @@ class Population:
         seeds: Sequence[int],
         total_steps: int | None,
         record_episodes: bool = False,
+        longest_episode: int | None = None,
+        heed: Callable[[], None] = lambda: None,
     ) -> None:
         distinct = {id(model): model for model in models}
         keys = {lockstep_key(model) for model in distinct.values()} if len(distinct) > 1 else {"its own"}
@@ -74,6 +79,7 @@ class Population:
                 self._lanes[name][own] = value
             self._parameters["weights"][own] = model._first_weights()
         (self._layers,) = widest._training.compilable_layers()
+        self._longest_episode, self._heed = None if self._layers.time_limit else longest_episode, heed
         self._basis = widest._training.sparse_basis()[0]
         self._agent = widest.new_agent(self._basis, self._lanes, self._parameters, is_compiled=True)
 
@@ -96,13 +102,17 @@ class Population:
         more = NEVER if episodes is None else checks.whole_number("episodes", episodes, 0)
         all_lanes["episode_limit"] = all_lanes["episodes"] + more
         while True:
-            taken = self.steps
+            self._heed()
+            taken, room = self.steps, NEVER
+            if self._longest_episode:
+                all_lanes["fault"][all_lanes["age"] >= self._longest_episode] = ENDLESS
+                room = self._longest_episode - all_lanes["age"].max(initial=0, where=all_lanes["fault"] == 0)
             is_done = (taken >= goals) | (all_lanes["episodes"] >= all_lanes["episode_limit"])
             all_lanes["is_paused"] = is_paused = is_done | (all_lanes["fault"] != 0)
             if is_paused.all():
                 break
             schedules = self._schedules(taken, ~is_paused) if self._is_scheduled else []
-            log = self._lockstep.run(schedules, int((goals - taken)[~is_paused].min()), NEVER)[1]
+            log = self._lockstep.run(schedules, int((goals - taken)[~is_paused].min(initial=room)), NEVER)[1]
             if self._logs is not None:
                 self._logs.append(log.copy())
         is_finite = np.isfinite(self._parameters["weights"]).all(axis=1)
@@ -125,6 +135,21 @@ class Population:
     @property
     def reward_sums(self) -> np.ndarray:
         return self._lanes["past_return"] + self._lanes["episode_return"]
+
+    @property
+    def whole_episodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How many episodes each run has finished, and their steps and their reward in all."""
+        return self.episode_counts, self._lanes["past_steps"].copy(), self._lanes["past_return"].copy()
+
+    def copy_into(self, model: Any, run: int) -> None:
+        """Give a model with the run's settings all that the run has learned."""
+        self._models[run]._weights_of(self._parameters, run)
+        model.set_parameters({"policy": {name: array[run] for name, array in self._parameters.items()}})
+        model.num_timesteps = int(self.steps[run])
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self._lanes["fault"].any())
 
     @property
     def average_rewards(self) -> np.ndarray:
@@ -152,9 +177,13 @@ class Population:
         if not self._models[0].is_control or time_limit is None or len(seeds) != len(self._lanes):
             raise ValueError("Evaluation needs action values, a time limit, and a seed for each run.")
         generators = [np.random.default_rng(int(seed)) for seed in seeds]
-        returns = np.empty((len(seeds), checks.whole_number("n_episodes", n_episodes)))
+        returns = np.zeros((len(seeds), checks.whole_number("n_episodes", n_episodes)))
         agent, world, phi = self._agent, self._new_world(generators, time_limit), self._basis.new_phi()
-        Kernel(play, agent.features, agent.policy.actions, world).call(phi, agent.q, self.weights, returns)
+        kernel, weights = Kernel(play, agent.features, agent.policy.actions, world), self.weights
+        steps, played = max(PLAY_WORK // (agent.features.width * agent.features.heads + 32), 1), 0
+        while played < returns.size:
+            self._heed()
+            played = kernel.call(phi, agent.q, weights, returns, played, steps)
         returns[self._lanes["fault"] != 0] = np.nan
         return returns
 

@@ -62,6 +62,21 @@ class Guess(gym.Env):
         return self.choices[self.shown]
 
 
+class Choice(gym.Env):
+    """One choice. The masked action pays -100, and the others -1 and -2."""
+
+    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {"action_mask": self.action_masks()}
+
+    def step(self, action):
+        return 0, [-100.0, -1.0, -2.0][action], True, False, {}
+
+    def action_masks(self):
+        return np.array([False, True, True])
+
+
 SPACES = {
     "box": spaces.Box(-1, 1, (2,)),
     "shifted": spaces.Discrete(4, start=5),

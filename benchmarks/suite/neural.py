@@ -14,7 +14,9 @@ SEEDS = {"NeuralSARSA": 10, "DQN": 3}
 def measure() -> Iterator[Row]:
     for id, steps in (("CartPole-v1", 50_000), ("Acrobot-v1", 100_000)):
         ours, theirs = (
-            compare(id, name, seeds, steps, checkpoints=steps // 2500, stop_when_solved=True).summary.iloc[0]
+            compare(
+                id, name, seeds, steps, checkpoints=1, measurements=steps // 2500, stop_when_solved=True
+            ).summary.iloc[0]
             for name, seeds in SEEDS.items()
         )
         path = f"median time to solve {id} ({ours.solved} of {ours.seeds} seeds do)"

@@ -13,7 +13,10 @@ DEFAULT_STEPS = 50_000
 Seeds = Annotated[int | None, count_option("How many seeds. Default: 5 to compare, 10 to sweep.")]
 Steps = Annotated[int | None, count_option(f"Each run's budget in steps. Default: {DEFAULT_STEPS:,}.")]
 Episodes = Annotated[int | None, count_option("Each run's budget in episodes, in place of steps.")]
-Checkpoints = Annotated[int | None, count_option("How many times each run is scored.")]
+Checkpoints = Annotated[int | None, count_option("How many points each curve has.")]
+Measurements = Annotated[
+    int | None, count_option("How many scores the area and the time to solve come from.")
+]
 EvalEpisodes = Annotated[int | None, count_option("Evaluation episodes at each checkpoint.")]
 EvalLimit = Annotated[int | None, count_option("A time limit for evaluation, in place of the env's.")]
 Score = Annotated[
@@ -31,7 +34,16 @@ Out = Annotated[
 
 _PASSED_ON = (
     *("seeds", "steps", "episodes", "checkpoints", "eval_episodes", "eval_limit", "score", "threshold"),
-    *("stop_when_solved", "samples", "select", "fresh_seeds", "n_jobs", "backend", "scheduler"),
+    *(
+        "measurements",
+        "stop_when_solved",
+        "samples",
+        "select",
+        "fresh_seeds",
+        "n_jobs",
+        "backend",
+        "scheduler",
+    ),
 )
 
 
@@ -51,6 +63,7 @@ def compare(
     env_args: options.EnvArgs = None,
     defaults: Annotated[bool, typer.Option("--defaults", help="Use no tuned settings.")] = False,
     checkpoints: Checkpoints = None,
+    measurements: Measurements = None,
     eval_episodes: EvalEpisodes = None,
     eval_limit: EvalLimit = None,
     score: Score = None,
@@ -103,6 +116,7 @@ def sweep(
     ] = None,
     fresh_seeds: Annotated[int | None, count_option("Seeds to score the winner again. Default: 10.")] = None,
     checkpoints: Checkpoints = None,
+    measurements: Measurements = None,
     eval_episodes: EvalEpisodes = None,
     eval_limit: EvalLimit = None,
     score: Score = None,

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sarsa_agent.envs import EnvLike, find_env
+from sarsa_agent.envs import EnvLike, creator_of
 from sarsa_agent.studies.algorithms import Algorithm, find_algorithm
 from sarsa_agent.studies.arms import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.candidates import build_recipe
-from sarsa_agent.studies.execution import Workers, check_size, execute, plan
-from sarsa_agent.studies.protocol import Protocol, Score, seed_list
+from sarsa_agent.studies.env_copies import is_as_registered, study_spec
+from sarsa_agent.studies.execution import check_size, execute, plan
+from sarsa_agent.studies.identity import Identity
+from sarsa_agent.studies.protocol import Protocol, Score, Spacing, measured_positions, seed_list
 from sarsa_agent.studies.results import Comparison
 from sarsa_agent.studies.setups import Recipe
 from sarsa_agent.studies.targets import find_targets
 from sarsa_agent.studies.tuning import find_tuning
+from sarsa_agent.studies.workers import Workers
 from sarsa_envs import checks
 
 
@@ -39,10 +42,12 @@ def compare(
     episodes: int | None = None,
     *,
     env_args: dict[str, Any] | None = None,
-    checkpoints: int | Sequence[int] = 20,
+    checkpoints: Spacing = 20,
+    measurements: Spacing | None = None,
     eval_episodes: int = 20,
     eval_limit: int | None = None,
     score: Score | None = None,
+    higher_is_better: bool | None = None,
     threshold: float | dict[str, float] | None = None,
     stop_when_solved: bool = False,
     timed: bool = True,
@@ -52,42 +57,62 @@ def compare(
     progress: bool = False,
     out: Folder = None,
 ) -> Comparison:
-    """Train each learner on each env with each seed, and score it at checkpoints.
+    """Train each learner on each env with each seed, and score it.
+
+    `checkpoints` are the points of the curves. Every other result comes from the `measurements`.
 
     With `out`, runs are saved there as they end, and a second call goes on from them.
     `timed=False` reports no seconds, and in return steps compiled runs in lockstep.
     """
     workers, seeds = Workers(n_jobs, backend, scheduler, progress), seed_list(seeds)
-    specs = [find_env(env) for env in _listed("envs", envs)]
+    specs = [study_spec(env) for env in _listed("envs", envs)]
     entrants = [e if isinstance(e, Learner) else Learner(e) for e in _listed("learners", learners)]
     algorithms = [find_algorithm(entrant.algorithm) for entrant in entrants]
     labels = [entrant.label or cls.__name__ for entrant, cls in zip(entrants, algorithms, strict=True)]
     _check_distinct([spec.id for spec in specs], "List each env once.")
     _check_distinct(labels, "Give each learner a label of its own.")
     if isinstance(threshold, dict):
-        threshold = {find_env(env).id: value for env, value in threshold.items()}
+        threshold = {study_spec(env).id: value for env, value in threshold.items()}
         for env_id in threshold:
             checks.one_of("env in threshold", env_id, [spec.id for spec in specs])
     bare = [Recipe(specs[0], algorithm) for algorithm in algorithms]
     protocol = new_protocol(
-        bare, (steps, episodes, checkpoints), score, (eval_episodes, eval_limit), timed, False
+        bare,
+        (steps, episodes, checkpoints, measurements),
+        (score, higher_is_better),
+        (eval_episodes, eval_limit),
+        timed,
+        False,
     )
-    check_size(len(specs) * len(entrants), len(seeds), len(protocol.positions))
+    check_size(len(specs) * len(entrants), len(seeds), len(protocol.positions) + len(protocol.measured))
 
-    arms, env_args = [], env_args or {}
+    arms, env_args, identity = [], env_args or {}, Identity()
     for spec in specs:
+        identity.describe(creator_of(spec))  # before making an env can change its globals
+        is_other_env = bool(env_args) or not is_as_registered(spec)
         level = threshold.get(spec.id) if isinstance(threshold, dict) else threshold
         targets = find_targets(Recipe(spec, algorithms[0], {}, env_args), protocol, level, True)
         for entrant, algorithm, label in zip(entrants, algorithms, labels, strict=True):
             given = entrant.settings | ({} if entrant.features is None else {"features": entrant.features})
-            tuning = find_tuning(algorithm, spec.id, entrant.tuned, given).edited(given, env_args)
+            tuning = find_tuning(algorithm, spec.id, entrant.tuned, given)
+            if protocol.unit == "episodes":
+                tuning = tuning.without_schedules(algorithm, given)
+            tuning = tuning.edited(given, is_other_env)
             recipe = build_recipe(spec, algorithm, tuning.settings, env_args)
-            setup = new_setup(recipe, _own_budget(protocol, entrant.steps), targets, stop_when_solved)
+            setup = new_setup(
+                recipe,
+                _own_budget(protocol, entrant.steps, measurements),
+                targets,
+                stop_when_solved,
+                identity,
+            )
             arms.append(Arm(label, setup, tuning, targets))
     groups = plan([arm.setup for arm in arms], [arm.label for arm in arms])
     manifest = new_manifest("compare", arms, protocol, seeds)
-    with claim(out, manifest):
-        results = Comparison(manifest, execute(groups, seeds, workers, None if out is None else Path(out)))
+    with claim(out, manifest, identity.study) as saved:
+        results = Comparison(
+            manifest, execute(groups, seeds, workers, None if out is None else Path(out), saved)
+        )
         if out is not None:
             results.save(out)
     return results
@@ -105,7 +130,7 @@ def _check_distinct(names: list[str], way_out: str) -> None:
         raise ValueError(f"{repeated[0]!r} appears twice. {way_out}")
 
 
-def _own_budget(protocol: Protocol, steps: int | None) -> Protocol:
+def _own_budget(protocol: Protocol, steps: int | None, measurements: Spacing | None) -> Protocol:
     if steps is None:
         return protocol
     if protocol.unit != "steps" or steps not in protocol.positions:
@@ -113,4 +138,6 @@ def _own_budget(protocol: Protocol, steps: int | None) -> Protocol:
             f"A learner's own steps ({steps!r}) must be one of the study's checkpoints, counted in steps. "
             "Change it, or list the checkpoints."
         )
-    return dataclasses.replace(protocol, positions=protocol.positions[: protocol.positions.index(steps) + 1])
+    positions = protocol.positions[: protocol.positions.index(steps) + 1]
+    measured = measured_positions(protocol.score, positions[-1], measurements)
+    return dataclasses.replace(protocol, positions=positions, measured=measured)

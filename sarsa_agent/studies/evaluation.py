@@ -1,14 +1,18 @@
 """The one way that any learner's policy is played: deterministically, on envs of its own."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from sarsa_agent.engines.stepper import checked_mask
+from sarsa_agent.studies.algorithms import is_ours
 from sarsa_agent.studies.setups import Recipe
+from sarsa_envs.analysis.model import time_limit_of
 
 TIME_LIMIT = 10_000  # for envs that have none
 _BATCH = 100
@@ -20,21 +24,27 @@ def evaluation_seed(seed: int, episode: int = 0) -> int:
 
 
 def limited(env: gym.Env) -> gym.Env:
-    return env if env.spec and env.spec.max_episode_steps else gym.wrappers.TimeLimit(env, TIME_LIMIT)
+    return env if time_limit_of(env) else gym.wrappers.TimeLimit(env, TIME_LIMIT)
 
 
 class Evaluator(contextlib.AbstractContextManager["Evaluator"]):
     """Plays episodes side by side, so that a network sees them as one batch."""
 
-    def __init__(self, recipe: Recipe, n_episodes: int, time_limit: int | None = None) -> None:
-        self.n_episodes = n_episodes
+    def __init__(
+        self,
+        recipe: Recipe,
+        n_episodes: int,
+        time_limit: int | None = None,
+        heed: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.n_episodes, self._heed = n_episodes, heed
         self.envs = [limited(recipe.make_env(time_limit)) for _ in range(min(n_episodes, _BATCH))]
 
     def batches(self, model: Any, seed: int) -> Iterator[np.ndarray]:
         """The episodes' returns, some at a time."""
         for first in range(0, self.n_episodes, _BATCH):
             seeds = [evaluation_seed(seed, k) for k in range(first, min(first + _BATCH, self.n_episodes))]
-            yield play(model, self.envs[: len(seeds)], seeds)
+            yield play(model, self.envs[: len(seeds)], seeds, self._heed)
 
     def mean_return(self, model: Any, seed: int) -> float:
         return float(np.concatenate(list(self.batches(model, seed))).mean())
@@ -44,15 +54,21 @@ class Evaluator(contextlib.AbstractContextManager["Evaluator"]):
             env.close()
 
 
-def masks_for(model: Any, infos: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The argument of `predict` for a model that learned with action masks."""
-    if getattr(model, "action_masks", None) is not True:
-        return {}
-    anything = np.ones(model.action_space.n)
-    return {"action_masks": [mask if np.any(mask := info.get("action_mask")) else anything for info in infos]}
+def mask_reader(model: Any) -> Callable[[gym.Env, dict[str, Any]], np.ndarray] | None:
+    """For a model that learned with action masks: how it got them, from an env and its last info."""
+    if is_ours(type(model)):
+        is_masked = model.action_masks
+        return (
+            (lambda _, info: checked_mask(info.get("action_mask"), model.action_space.n))
+            if is_masked
+            else None
+        )
+    if "action_masks" in inspect.signature(model.predict).parameters:  # as sb3-contrib's MaskablePPO
+        return lambda env, _: np.array(env.get_wrapper_attr("action_masks")())
+    return None
 
 
-def play(model: Any, envs: Sequence[gym.Env], seeds: Sequence[int]) -> np.ndarray:
+def play(model: Any, envs: Sequence[gym.Env], seeds: Sequence[int], heed: Callable[[], None]) -> np.ndarray:
     """The return of one episode in each env."""
     space, normaliser = envs[0].observation_space, model.get_vec_normalize_env()
     observations, infos = map(
@@ -61,14 +77,20 @@ def play(model: Any, envs: Sequence[gym.Env], seeds: Sequence[int]) -> np.ndarra
     buffer: Any = create_empty_array(space, len(envs))
     totals, running = np.zeros(len(envs)), list(range(len(envs)))
     state, starts = None, np.ones(len(envs), bool)
+    read_mask = mask_reader(model)
+    masks = [read_mask(env, info) for env, info in zip(envs, infos, strict=True)] if read_mask else None
     while running:
+        heed()
         batch = concatenate(space, observations, buffer)
         batch = normaliser.normalize_obs(batch) if normaliser else batch
-        actions, state = model.predict(batch, state, starts, deterministic=True, **masks_for(model, infos))
+        masking = {"action_masks": np.array(masks)} if masks else {}
+        actions, state = model.predict(batch, state, starts, deterministic=True, **masking)
         starts = np.zeros(len(envs), bool)
         for i in running.copy():
-            observations[i], reward, terminated, truncated, infos[i] = envs[i].step(actions[i])
+            observations[i], reward, terminated, truncated, info = envs[i].step(actions[i])
             totals[i] += float(reward)
             if terminated or truncated:
                 running.remove(i)
+            elif read_mask and masks:
+                masks[i] = read_mask(envs[i], info)
     return totals

@@ -1,65 +1,26 @@
-"""Dealing runs out to joblib's threads, processes or Dask workers, and keeping what comes back."""
+"""Dealing a study's runs out to workers, and keeping what comes back."""
 
 import contextlib
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 from rich import progress as bars
 from rich.console import Console
 
 from sarsa_agent.studies import folder as folders
-from sarsa_agent.studies.alone import run_alone
+from sarsa_agent.studies import read_files
 from sarsa_agent.studies.folder import RunId
-from sarsa_agent.studies.lanes import Run, lane_group, run_in_lanes
+from sarsa_agent.studies.jobs import Job
+from sarsa_agent.studies.lanes import Run, lane_group
 from sarsa_agent.studies.outcomes import FAILED, Outcome
 from sarsa_agent.studies.setups import Setup
-from sarsa_envs import checks
+from sarsa_agent.studies.workers import Workers
 
 MAX_RUNS = 1_000_000
 MAX_SCORES = 100_000_000
-_BACKENDS = {"threads": "threading", "processes": "loky"}
-
-
-@dataclass(frozen=True)
-class Workers:
-    """Where runs go. `backend="auto"` gives compiled runs to threads and all others to processes."""
-
-    n_jobs: int = 1
-    backend: str = "auto"
-    scheduler: str | None = None  # a Dask scheduler's address
-    progress: bool = False
-
-    def __post_init__(self) -> None:
-        if checks.whole_number("n_jobs", self.n_jobs, low=-1) == 0:
-            raise ValueError("n_jobs must be a number of workers, or -1 for one on each core; got 0.")
-        checks.one_of("backend", self.backend, ["auto", *_BACKENDS])
-
-    @contextlib.contextmanager
-    def pool(self, is_compiled: bool) -> Iterator[tuple[joblib.Parallel, int]]:
-        """A `Parallel` that yields results as they come, and its number of workers."""
-        with contextlib.ExitStack() as stack:
-            if self.scheduler:
-                stack.enter_context(_dask_client(self.scheduler))
-                backend, n_jobs = "dask", -1
-            else:
-                backend = _BACKENDS.get(self.backend, "threading" if is_compiled else "loky")
-                n_jobs = int(self.n_jobs)
-            stack.enter_context(joblib.parallel_config(backend=backend, n_jobs=n_jobs))
-            parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
-            yield parallel, max(joblib.effective_n_jobs(n_jobs), 1)
-
-
-def _dask_client(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("A scheduler address needs Dask: pip install 'sarsa-suite[cluster]'.") from None
-    return Client(address, timeout=10)
 
 
 def check_size(n_setups: int, n_seeds: int, n_checkpoints: int) -> None:
@@ -72,19 +33,28 @@ def check_size(n_setups: int, n_seeds: int, n_checkpoints: int) -> None:
 
 
 def execute(
-    groups: dict[Setup, Any], seeds: Sequence[int], workers: Workers, folder: Path | None
+    groups: dict[Setup, Any],
+    seeds: Sequence[int],
+    workers: Workers,
+    folder: Path | None,
+    saved: dict[RunId, Outcome],
 ) -> dict[RunId, Outcome]:
     """Every run of these setups, given with their lane groups. Saved runs are not run again."""
-    outcomes = folders.read_journal(folder, {setup.key for setup in groups}) if folder else {}
+    outcomes = {}
     waiting: dict[Any, list[Run]] = defaultdict(list)
     for setup, group in groups.items():
         for seed in seeds:
-            saved = outcomes.get((setup.key, seed))
-            if saved is None or saved.status == FAILED:  # a failure, unlike divergence, may not recur
+            earlier = saved.get((setup.key, seed))
+            if earlier is None or earlier.status == FAILED:  # a failure, unlike divergence, may not recur
                 waiting[group].append((setup, seed))
+            else:
+                outcomes[setup.key, seed] = earlier
     total = len(groups) * len(seeds)
-    with progress_bar("Runs", workers.progress, total, total - sum(map(len, waiting.values()))) as advance:
-        for finished in _run_all(waiting, workers):
+    with (
+        progress_bar("Runs", workers.progress, total, total - sum(map(len, waiting.values()))) as advance,
+        contextlib.closing(_run_all(waiting, workers)) as results,  # Ctrl-C here stops the workers too
+    ):
+        for finished in results:
             if folder:
                 folders.append_to_journal(folder, finished)
             outcomes.update({(outcome.key, outcome.seed): outcome for outcome in finished})
@@ -97,21 +67,26 @@ def plan(setups: Sequence[Setup], labels: Sequence[str]) -> dict[Setup, Any]:
     groups = {}
     for setup, label in zip(setups, labels, strict=True):
         try:
-            groups[setup] = lane_group(setup)
+            with read_files.recording([setup.task]):
+                groups[setup] = lane_group(setup)
+            setup.files()  # as they are now, when the first env has read them
         except (ValueError, TypeError, AssertionError, KeyError, NotImplementedError) as error:
             raise ValueError(f"{label} cannot run on {setup.recipe.spec.id}: {error}") from error
     return groups
 
 
-def _run_all(waiting: dict[Any, list[Run]], workers: Workers) -> Iterator[list[Outcome]]:
+def _run_all(waiting: dict[Any, list[Run]], workers: Workers) -> Generator[list[Outcome], None, None]:
     alone = waiting.pop(None, [])
+
+    def batches(count: int) -> list[Job]:
+        return [
+            Job(batch, True) for group, runs in waiting.items() for batch in _split(runs, group.width, count)
+        ]
+
     if waiting:
-        with workers.pool(is_compiled=True) as (parallel, n_workers):
-            batches = (b for group, runs in waiting.items() for b in _split(runs, group.width, n_workers))
-            yield from parallel(joblib.delayed(run_in_lanes)(batch) for batch in batches)
+        yield from workers.run(batches, is_compiled=True)
     if alone:
-        with workers.pool(is_compiled=False) as (parallel, _):
-            yield from ([outcome] for outcome in parallel(joblib.delayed(run_alone)(*run) for run in alone))
+        yield from workers.run(lambda _: [Job([run], False) for run in alone], is_compiled=False)
 
 
 def _split(runs: list[Run], width: int, n_workers: int) -> Iterator[list[Run]]:

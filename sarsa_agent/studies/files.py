@@ -1,5 +1,6 @@
 """Study files: the arguments of `compare` or `sweep` as TOML."""
 
+import contextlib
 import difflib
 import os
 import tomllib
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
-from pydantic import BeforeValidator, StrictBool, StrictFloat, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from sarsa_agent.studies.comparison import Learner, compare
-from sarsa_agent.studies.folder import read_journal, read_manifest
+from sarsa_agent.studies.folder import JOURNAL, MANIFEST, read_journal, read_manifest
 from sarsa_agent.studies.results import Comparison
 from sarsa_agent.studies.search import Sweep, sweep
 from sarsa_envs import checks
@@ -27,11 +28,21 @@ def _names_no_module(name: Any) -> Any:
     return name
 
 
+def _unquoted(value: Any) -> Any:
+    """A number or a flag that was written in quotes."""
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {value.lower()}")["value"] if isinstance(value, str) else value
+    return value
+
+
 def _whole(value: Any) -> Any:
+    value = _unquoted(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 Count = Annotated[pydantic.StrictInt, BeforeValidator(_whole)]
+Flag = Annotated[pydantic.StrictBool, BeforeValidator(_unquoted)]
+Number = Annotated[pydantic.StrictFloat, BeforeValidator(_unquoted)]
 Name = Annotated[str, BeforeValidator(_names_no_module)]
 Table = dict[str, Any]
 
@@ -58,7 +69,7 @@ class _Learner(Strict):
     settings: Table | None = None
     features: str | Table | None = None
     label: str | None = None
-    tuned: StrictBool | None = None
+    tuned: Flag | None = None
     steps: Count | None = None
 
 
@@ -71,10 +82,11 @@ class _Study(Strict):
     steps: Count | None = None
     episodes: Count | None = None
     checkpoints: Count | list[Count] | None = None
+    measurements: Count | list[Count] | None = None
     eval_episodes: Count | None = None
     eval_limit: Count | None = None
     score: str | None = None
-    stop_when_solved: StrictBool | None = None
+    stop_when_solved: Flag | None = None
 
 
 class _Comparison(_Study):
@@ -83,8 +95,8 @@ class _Comparison(_Study):
         Annotated[_Learner, BeforeValidator(lambda v: {"algorithm": v} if isinstance(v, str) else v)]
     ]
     env_args: Table | None = None
-    threshold: StrictFloat | dict[Name, StrictFloat] | None = None
-    timed: StrictBool | None = None
+    threshold: Number | dict[Name, Number] | None = None
+    timed: Flag | None = None
 
 
 class _Sweep(_Study):
@@ -94,10 +106,10 @@ class _Sweep(_Study):
     fixed: Table | None = None
     samples: Count | None = None
     search_seed: Count | None = None
-    tuned: StrictBool | None = None
+    tuned: Flag | None = None
     select: str | None = None
     fresh_seeds: Count | None = None
-    threshold: StrictFloat | None = None
+    threshold: Number | None = None
 
 
 def read_toml(path: File) -> dict[str, Any]:
@@ -149,6 +161,15 @@ def run_study(path: File, **arguments: Any) -> Comparison | Sweep:
 
 def load_results(folder: File) -> Comparison | Sweep:
     """The results in a folder, finished or not. Nothing is run."""
-    manifest = read_manifest(Path(folder))
-    outcomes = read_journal(Path(folder), {arm["key"] for arm in manifest["arms"]})
+    if (manifest := read_manifest(Path(folder))) is None:
+        raise ValueError(
+            f"{folder} has no readable {MANIFEST}. If it is a results folder, run its study into it again: "
+            "the runs in its journal will be used."
+        )
+    outcomes, damaged = read_journal(Path(folder), manifest)
+    if damaged:
+        raise ValueError(
+            f"Line {min(damaged.values())} of {Path(folder, JOURNAL)} is damaged. Run the study "
+            "into the folder again, which redoes that run, or delete the line."
+        )
     return Comparison(manifest, outcomes) if manifest["job"] == "compare" else Sweep(manifest, outcomes)

@@ -1,51 +1,97 @@
 """The results folder: a journal of runs as they end, a description of the study, and its tables."""
 
+import bisect
 import contextlib
 import itertools
 import json
 import os
 import warnings
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import filelock
 import pandas as pd
 
-from sarsa_agent.studies.outcomes import Outcome
+from sarsa_agent.studies.outcomes import FINISHED, SCORE, Outcome
 from sarsa_envs.files import atomic_path
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, JOURNAL, PLOT = "study.json", "journal.jsonl", "plot.png"
+SPARE_MANIFEST = ".study.json"  # the journal means nothing without a manifest
 TABLES = ("runs", "curves", "summary", "pairs", "confirmation")
 _DERIVED = (*(f"{name}.csv" for name in TABLES), PLOT)
-
+_IN_A_MANIFEST = ("format", "job", "seeds", "unit", "positions", "score", "sign", "timed", "arms")
 RunId = tuple[str, int]  # a setup's key and a seed
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        found = manifest["format"]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise ValueError(f"{folder} is not a results folder: it has no readable {MANIFEST}.") from None
-    if found != FORMAT:
-        raise ValueError(
-            f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade sarsa-suite."
-        )
-    return manifest
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """None if the folder has none that can be read."""
+    for name in (MANIFEST, SPARE_MANIFEST):
+        try:
+            manifest = json.loads((folder / name).read_text(encoding="utf-8-sig"))
+            found = manifest["format"]
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+        if found not in range(1, FORMAT + 1):
+            raise ValueError(
+                f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade sarsa-suite."
+            )
+        if all(name in manifest for name in _IN_A_MANIFEST):
+            return _from_format_1(manifest) if found == 1 else manifest
+    return None
 
 
-def read_journal(folder: Path, keys: Container[str]) -> dict[RunId, Outcome]:
-    """The saved runs of some setups. A line that a crash cut short is passed over, and its run redone."""
-    outcomes = {}
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Its results were measured at the checkpoints, each of which stood for the span before it."""
+    budgets = {arm["budget"] for arm in manifest["arms"]}
+    measured = {str(budget): [each for each in manifest["positions"] if each <= budget] for budget in budgets}
+    return manifest | {"measured": measured, "scores_are_windows": True}
+
+
+def read_journal(folder: Path, manifest: dict[str, Any]) -> tuple[dict[RunId, Outcome], dict[RunId, int]]:
+    """A study's saved runs, and the line of each whose record is damaged.
+
+    A line that a crash cut short is passed over. Format 1 left the journal behind when it set a study aside.
+    """
+    is_left_behind = manifest["format"] == 1 and folder.resolve().parent.name == "earlier"
+    arms = {arm["key"]: arm for arm in manifest["arms"]}
+    outcomes, damaged = dict[RunId, Outcome](), dict[RunId, int]()
+    for number, (data, _) in enumerate(_lines(folder.resolve().parents[1] if is_left_behind else folder), 1):
+        if data.get("key") in arms:
+            run = data["key"], data["seed"]
+            outcomes.pop(run, None), damaged.pop(run, None)
+            try:
+                outcomes[run] = _checked(Outcome.from_data(data), arms[data["key"]], manifest)
+            except (ValueError, TypeError, KeyError):
+                damaged[run] = number
+    return outcomes, damaged
+
+
+def _lines(folder: Path) -> Iterator[tuple[dict[str, Any], bytes]]:
+    """Each line, with what it says if that is about a run."""
     with contextlib.suppress(FileNotFoundError), (folder / JOURNAL).open("rb") as lines:
         for line in lines:
-            with contextlib.suppress(ValueError, TypeError):
-                outcome = Outcome(**json.loads(line))
-                if outcome.key in keys:
-                    outcomes[outcome.key, outcome.seed] = outcome
-    return outcomes
+            data: dict[str, Any] = {}
+            with contextlib.suppress(ValueError, TypeError, KeyError):
+                found = json.loads(line)
+                data = found if isinstance(found["key"], str) and isinstance(found["seed"], int) else {}
+            yield data, line
+
+
+def _checked(outcome: Outcome, arm: dict[str, Any], manifest: dict[str, Any]) -> Outcome:
+    expected = (
+        bisect.bisect(manifest["positions"], arm["budget"]),
+        len(manifest["measured"][str(arm["budget"])]),
+    )
+    counts = outcome.curve.shape[1], outcome.measures.shape[1]
+    is_stopped = False
+    if manifest["stop_when_solved"] and all(counts):
+        is_stopped = manifest["sign"] * (outcome.measures[SCORE, -1] - arm["threshold"]) >= 0
+    is_short = counts != expected and outcome.status == FINISHED and not is_stopped
+    if is_short or counts[0] > expected[0] or counts[1] > expected[1]:
+        raise ValueError("it has the wrong number of scores")
+    return outcome
 
 
 def append_to_journal(folder: Path, outcomes: Sequence[Outcome]) -> None:
@@ -58,8 +104,10 @@ def append_to_journal(folder: Path, outcomes: Sequence[Outcome]) -> None:
 
 
 @contextlib.contextmanager
-def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
-    """Hold `folder` for one study. The tables of another study there are set aside, never overwritten."""
+def claim(
+    folder: Path, manifest: dict[str, Any], is_current: Callable[[Outcome], bool]
+) -> Iterator[dict[RunId, Outcome]]:
+    """Hold `folder` for one study, and give its saved runs. Other results there are set aside, never lost."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / ".lock")
     try:
@@ -67,27 +115,39 @@ def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
     except filelock.Timeout:
         raise ValueError(f"Another study is writing to {folder}. Wait for it, or choose another.") from None
     try:
-        if not (folder / MANIFEST).exists():
-            if taken := [name for name in (*_DERIVED, JOURNAL) if (folder / name).exists()]:
+        earlier, saved = read_manifest(folder), read_journal(folder, manifest)[0]
+        stale = {run for run, outcome in saved.items() if not is_current(outcome)}
+        if earlier is None and not any(data for data, _ in _lines(folder)):
+            if taken := [name for name in (*_DERIVED, JOURNAL, MANIFEST) if (folder / name).exists()]:
                 raise ValueError(f"{folder} holds a {taken[0]} that no study wrote. Choose another folder.")
-        elif json.dumps(read_manifest(folder)) != json.dumps(manifest):
-            _set_aside(folder)
-        with atomic_path(folder / MANIFEST) as scratch:
-            scratch.write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
-        yield
+        elif stale or (json.dumps(earlier) != json.dumps(manifest) and (earlier or not saved)):
+            _set_aside(folder, earlier or manifest)
+        if stale:
+            _write_lines(folder, folder, lambda data: (data.get("key"), data.get("seed")) not in stale)
+        text = json.dumps(manifest, indent=1) + "\n"
+        for name in (MANIFEST, SPARE_MANIFEST):
+            with atomic_path(folder / name) as scratch:
+                scratch.write_text(text, encoding="utf-8")
+        yield {run: outcome for run, outcome in saved.items() if run not in stale}
     finally:
         lock.release()
 
 
-def _set_aside(folder: Path) -> None:
+def _set_aside(folder: Path, manifest: dict[str, Any]) -> None:
     places = (folder / "earlier" / str(number) for number in itertools.count(1))
-    place = next(path for path in places if not path.exists())
-    place.mkdir(parents=True)
-    (place / MANIFEST).write_bytes((folder / MANIFEST).read_bytes())
-    for name in _DERIVED:
+    place, keys = next(path for path in places if not path.exists()), {arm["key"] for arm in manifest["arms"]}
+    _write_lines(folder, place, lambda data: data.get("key") in keys)
+    for name in (MANIFEST, SPARE_MANIFEST, *_DERIVED):
         if (folder / name).exists():
             (folder / name).replace(place / name)
-    warnings.warn(f"{folder} held a study with other settings. Its tables are now in {place}.", stacklevel=1)
+    warnings.warn(
+        f"{folder} held a study with other settings, code or files. It is now in {place}.", stacklevel=1
+    )
+
+
+def _write_lines(source: Path, target: Path, is_kept: Callable[[dict[str, Any]], bool]) -> None:
+    with atomic_path(target / JOURNAL) as scratch, scratch.open("wb") as journal:
+        journal.writelines(line for data, line in _lines(source) if is_kept(data))
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

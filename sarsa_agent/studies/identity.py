@@ -6,94 +6,86 @@ import hashlib
 import importlib.metadata
 import json
 import os
-import sys
-import types
-from pathlib import Path
-from typing import Any
+import uuid
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sarsa_agent.studies.env_copies import EnvCopier
 from sarsa_envs.features import FeatureMap
+from sarsa_envs.fingerprint import Fingerprint, package_digest, spec_named
+from sarsa_envs.origins import OUR_PACKAGES, package_of
 
 _LIBRARIES = ("sarsa-suite", "gymnasium", "stable-baselines3", "torch", "numpy", "numba")
-_VERSIONED = {"sarsa_agent", "sarsa_envs", "gymnasium", "stable_baselines3", "torch", "numpy", "numba"}
+_MAX_LISTED = 1000  # items that are written out
 
 
 @functools.cache
 def versions() -> dict[str, str]:
-    return {name: importlib.metadata.version(name) for name in _LIBRARIES}
+    found = {name: importlib.metadata.version(name) for name in _LIBRARIES}
+    return found | {name: package_digest(name) for name in OUR_PACKAGES}
 
 
 def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def with_contents(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments that name a file, such as a map or an opponent, with a digest of what it holds."""
+class Code(NamedTuple):
+    """A value that is no plain data, as it was when its study began."""
 
-    def marked(value: Any) -> Any:
-        if isinstance(value, dict):
-            return with_contents(value)
-        if isinstance(value, str | os.PathLike) and os.path.isfile(value):
-            return f"{value}#{hashlib.sha256(Path(value).read_bytes()).hexdigest()[:16]}"
-        return value
+    value: Any
+    digest: str
+    is_users: bool
+    texts: frozenset[str]
 
-    return {name: marked(value) for name, value in arguments.items()}
-
-
-def describe(value: Any, within: tuple[int, ...] = ()) -> Any:
-    """`value` as JSON data. A user's function or class is its name and a digest of its code."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if id(value) in within:
-        return "itself"
-    inner = functools.partial(describe, within=(*within, id(value)))
-    if isinstance(value, FeatureMap):
-        return inner(value.to_data())
-    if isinstance(value, dict):
-        return {str(name): inner(item) for name, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [inner(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(inner, value), key=str)
-    if isinstance(value, types.ModuleType):
-        return value.__name__
-    if isinstance(value, type | types.FunctionType):
-        name = f"{value.__module__}:{value.__qualname__}"
-        library = str(value.__module__).partition(".")[0]
-        is_versioned = library in _VERSIONED or library in sys.stdlib_module_names
-        return name if is_versioned and "<locals>" not in name else f"{name}#{digest(inner(_parts(value)))}"
-    parts = _parts(value)
-    # The last resort often holds an address, and then the run is never reused, which is safe.
-    return repr(value) if parts is None else {"type": inner(type(value)), "state": inner(parts)}
+    @classmethod
+    def of(cls, value: Any) -> "Code":
+        found = Fingerprint(value.essence() if isinstance(value, EnvCopier) else value)
+        return cls(value, found.digest, found.has_users_code, frozenset(found.texts))
 
 
-def _parts(value: Any) -> Any:
-    """What decides how an object behaves."""
-    if isinstance(value, type):
-        members = {k: v for k, v in vars(value).items() if callable(v) or not k.startswith(("__", "_abc"))}
-        return value.__bases__, members
-    if isinstance(value, types.FunctionType):
-        used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        return value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
-    if isinstance(value, types.CodeType):
-        return value.co_code.hex(), value.co_consts, value.co_names
-    if isinstance(value, functools.partial):
-        return value.func, value.args, value.keywords
-    if isinstance(value, types.MethodType):
-        return value.__func__, value.__self__
-    if isinstance(value, property):
-        return value.fget, value.fset
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return getattr(value, "__wrapped__", None) or getattr(value, "__dict__", None)
+class Identity:
+    """One study's view of its values. Each is read once, so all the study's runs agree on it."""
+
+    def __init__(self) -> None:
+        self.study = uuid.uuid4().hex  # nothing that is cached outlives its study
+        self._known: dict[int, Code] = {}
+
+    def describe(self, value: Any, found: list[Code | str] | None = None) -> Any:
+        """`value` as JSON data, in which code is a name and a digest. Its code and texts go into `found`."""
+        found = [] if found is None else found
+        if isinstance(value, np.ndarray | np.generic) and value.size <= _MAX_LISTED:
+            value = value.tolist()
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            return int(value)
+        if isinstance(value, str | os.PathLike):
+            found.append(text := os.fsdecode(value))
+            if spec := spec_named(text):  # the env may make this one
+                found.append(self._code(spec))
+                return f"{text}#{self._code(spec).digest}"
+            return text
+        if value is None or type(value) in (bool, int, float):
+            return value
+        if isinstance(value, FeatureMap) and package_of(type(value)) in OUR_PACKAGES:
+            fields = dataclasses.fields(value)  # type: ignore[arg-type]
+            value = {"kind": type(value).__name__} | {
+                field.name: getattr(value, field.name) for field in fields
+            }
+        if type(value) is dict and len(value) <= _MAX_LISTED:
+            return {str(name): self.describe(item, found) for name, item in value.items()}
+        if type(value) in (list, tuple, range) and len(value) <= _MAX_LISTED:
+            return [self.describe(item, found) for item in value]
+        found.append(code := self._code(value))
+        return f"{_name(value)}#{code.digest}"
+
+    def _code(self, value: Any) -> Code:
+        if id(value) not in self._known:
+            self._known[id(value)] = Code.of(value)
+        return self._known[id(value)]
 
 
-def _names(code: types.CodeType) -> list[str]:
-    nested = [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    return [*code.co_names, *(name for each in nested for name in _names(each))]
+def _name(value: Any) -> str:
+    if hasattr(value, "__qualname__"):
+        return f"{getattr(value, '__module__', '')}:{value.__qualname__}"
+    is_schedule = type(value).__module__ in ("stable_baselines3.common.utils", "sarsa_envs.schedules")
+    return repr(value) if is_schedule and " at 0x" not in repr(value) else type(value).__name__

@@ -10,9 +10,13 @@ import numpy as np
 
 import sarsa_agent
 from sarsa_agent.studies.evaluation import TIME_LIMIT, Evaluator, evaluation_seed
-from sarsa_agent.studies.outcomes import Outcome, non_finite_score
-from sarsa_agent.studies.scores import Tally, is_online, weight_score
+from sarsa_agent.studies.outcomes import Outcome
+from sarsa_agent.studies.protocol import LONGEST_EPISODE, Protocol, is_online
+from sarsa_agent.studies.scorekeeper import Scorekeeper, Totals
+from sarsa_agent.studies.scores import users_score, weight_score
 from sarsa_agent.studies.setups import Setup, template
+from sarsa_agent.studies.stopwatch import Stopwatch
+from sarsa_envs.analysis.model import time_limit_of
 from sarsa_envs.env import TaskEnv
 
 Run = tuple[Setup, int]
@@ -26,7 +30,7 @@ class LaneGroup(NamedTuple):
     """Runs of one group can share a batch of up to `width`."""
 
     loop: Hashable
-    budget: int
+    protocol: Protocol
     width: int
 
 
@@ -45,94 +49,104 @@ def lane_group(setup: Setup) -> LaneGroup | None:
         return None
     size = sum(array.size for array in model._parameters.values())
     width = 1 if protocol.timed else next(n for most, n in _WIDTHS if size <= most)
-    return LaneGroup(loop, protocol.positions[-1], width)
+    return LaneGroup(loop, protocol, width)
 
 
-def run_in_lanes(runs: Sequence[Run]) -> list[Outcome]:
+def run_in_lanes(runs: Sequence[Run], heed: Callable[[], None]) -> list[Outcome]:
+    """`heed` is called often, and raises if the study has been stopped."""
     outcomes = [Outcome(setup.key, seed, "compiled") for setup, seed in runs]
     try:
         with contextlib.ExitStack() as cleanup, np.errstate(over="ignore", invalid="ignore"):
-            _Batch(runs, cleanup).run(outcomes)
-    except Exception as error:
+            _Batch(runs, cleanup, heed).run(outcomes)
+    except (Exception, SystemExit) as error:
         if len(runs) > 1:  # one run's fault must not be laid on its neighbours
-            return [run_in_lanes([run])[0] for run in runs]
+            return [run_in_lanes([run], heed)[0] for run in runs]
         outcomes[0].fail(error)
     return outcomes
 
 
 class _Batch:
-    def __init__(self, runs: Sequence[Run], cleanup: contextlib.ExitStack) -> None:
+    def __init__(self, runs: Sequence[Run], cleanup: contextlib.ExitStack, heed: Callable[[], None]) -> None:
         self.setups, self.seeds = [setup for setup, _ in runs], [seed for _, seed in runs]
         self.models = [template(setup) for setup in self.setups]
-        self.protocol, self.cleanup = self.setups[0].protocol, cleanup
+        self.protocol, self.cleanup, self.heed = self.setups[0].protocol, cleanup, heed
 
     def run(self, outcomes: list[Outcome]) -> None:
-        from sarsa_agent.population import Population
-
-        protocol, n = self.protocol, len(outcomes)
+        protocol, before = self.protocol, 0
         if protocol.timed:
             began = time.thread_time()
-            Population(self.models, self.seeds, protocol.total_steps).advance(steps=1)
+            self._new_population().advance(steps=1)
             outcomes[0].compile_seconds = time.thread_time() - began
-        score = self._scorer()
-        scores, steps = np.empty((len(protocol.positions), n)), np.empty((len(protocol.positions), n), int)
-        seconds = np.zeros(len(protocol.positions))
-        reached, is_live, before = np.zeros(n, int), np.ones(n, bool), 0
-        began = time.thread_time()
-        population = Population(self.models, self.seeds, protocol.total_steps)
-        for k, position in enumerate(protocol.positions):
+        score, keeper = self._scorer(), Scorekeeper(protocol, outcomes)
+        self.cleanup.callback(keeper.close)
+        clock = self.cleanup.enter_context(Stopwatch())
+        clock.start()
+        population = self._new_population()
+        for position in protocol.stops:
             if position > before:
                 population.advance(**{protocol.unit: position - before})
-            seconds[k] = time.thread_time() - began
-            scores[k], steps[k], before = score(population), population.steps, position
-            errors = population.errors
-            if any(errors) or not np.isfinite(scores[k]).all():
-                for i in np.flatnonzero(is_live).tolist():
-                    if errors[i] or not np.isfinite(scores[k, i]):
-                        is_live[i] = False
-                        outcomes[i].fail(errors[i] or non_finite_score(position, protocol.unit))
-            reached += is_live
-            is_live &= np.logical_not(protocol.is_over(scores[k]))
-            if not is_live.any():
+            clock.stop()
+            seconds = clock.reading_with(lambda: population.weights) if protocol.timed else np.nan
+            for run, error in enumerate(population.errors if population.has_errors else ()):
+                if error:
+                    keeper.fail(run, error)
+            keeper.note(position, score(population), population.steps, seconds)
+            if keeper.is_over:
                 break
-            began = time.thread_time()
-        for i, outcome in enumerate(outcomes):
-            outcome.scores, outcome.steps = scores[: reached[i], i], steps[: reached[i], i]
-            outcome.seconds = seconds.cumsum()[: reached[i]] if protocol.timed else []
+            before = position
+            clock.start()
+
+    def _new_population(self) -> Any:
+        from sarsa_agent.population import Population
+
+        longest = LONGEST_EPISODE if self.protocol.unit == "episodes" else None
+        return Population(
+            self.models, self.seeds, self.protocol.total_steps, longest_episode=longest, heed=self.heed
+        )
 
     def _scorer(self) -> Callable[[Any], Any]:
         name = self.protocol.score
         if name == "return":
             return self._evaluator()
+        if callable(name):
+            return self._each_trained(lambda model, _: users_score(name, model))
         if is_online(name):
-            tally = Tally()
-            return lambda runs: tally.score(name, (runs.steps, runs.episode_counts, runs.reward_sums))
+            return lambda runs: Totals(runs.steps, runs.reward_sums, *runs.whole_episodes)
         parts = [  # a setup's runs are neighbours
             (weight_score(name, template(s), s), self.setups.index(s), self.setups.count(s))
             for s in dict.fromkeys(self.setups)
         ]
-        return lambda runs: np.concatenate([score(runs.weights[i : i + n]) for score, i, n in parts])
+
+        def of_weights(runs: Any) -> np.ndarray:
+            weights = runs.weights
+            return np.concatenate([score(weights[i : i + n]) for score, i, n in parts])
+
+        return of_weights
+
+    def _each_trained(self, score: Callable[[Any, int], float]) -> Callable[[Any], Any]:
+        """Calls `score(model, seed)` with each run as a model."""
+        models = {setup: setup.recipe.make_model(None) for setup in dict.fromkeys(self.setups)}
+
+        def of_each(runs: Any) -> np.ndarray:
+            scores = np.full(len(self.seeds), np.nan)
+            for run, error in enumerate(runs.errors):
+                if not error:
+                    model, seed = models[self.setups[run]], self.seeds[run]
+                    runs.copy_into(model, run)
+                    model.set_random_seed(seed)
+                    scores[run] = score(model, seed)
+            return scores
+
+        return of_each
 
     def _evaluator(self) -> Callable[[Any], Any]:
         n_episodes, env = self.protocol.eval_episodes, self.models[0].env.envs[0]
-        limit = self.protocol.eval_limit or (env.spec and env.spec.max_episode_steps) or TIME_LIMIT
+        limit = self.protocol.eval_limit or time_limit_of(env) or TIME_LIMIT
         seeds = np.array([evaluation_seed(seed) for seed in self.seeds])
         if self.protocol.quick_evaluation:
             return lambda runs: runs.evaluate(n_episodes, seeds.tolist(), limit).mean(axis=1)
         if isinstance(env.unwrapped, TaskEnv):  # compiled, its episodes are the env's own to the bit
             each = [(seeds + episode).tolist() for episode in range(n_episodes)]
             return lambda runs: np.hstack([runs.evaluate(1, starts, limit) for starts in each]).mean(axis=1)
-        evaluator = self.cleanup.enter_context(
-            Evaluator(self.setups[0].recipe, n_episodes, self.protocol.eval_limit)
-        )
-
-        players = {setup: setup.recipe.make_model(None) for setup in dict.fromkeys(self.setups)}
-
-        def on_real_env(runs: Any, i: int) -> float:
-            if runs.errors[i]:
-                return np.nan
-            model = players[self.setups[i]]
-            model.weights = runs.weights[i]
-            return evaluator.mean_return(model, self.seeds[i])
-
-        return lambda runs: [on_real_env(runs, i) for i in range(len(self.seeds))]
+        evaluator = Evaluator(self.setups[0].recipe, n_episodes, self.protocol.eval_limit, self.heed)
+        return self._each_trained(self.cleanup.enter_context(evaluator).mean_return)

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, FormatStrFormatter, NullFormatter
 
 from sarsa_agent.studies.protocol import SCORES
 from sarsa_agent.studies.report import count
-from sarsa_agent.studies.statistics import Estimate, mean_interval
+from sarsa_agent.studies.statistics import ENOUGH, Estimate, mean_interval
 from sarsa_envs.plots.canvas import literal
 
 if TYPE_CHECKING:
@@ -20,6 +20,21 @@ _DASHES = ("-", "--", "-.", ":")
 
 def score_name(results: "Results") -> str:
     return SCORES.get(results.manifest["score"], ("Score",))[0]
+
+
+def bands_of(results: "Results") -> str:
+    """How many seeds a figure shows, and what its bands are."""
+    counts = results.made.sum(axis=1)
+    seeds = (
+        count(counts.max(), "seed")
+        if counts.min() == counts.max()
+        else f"{counts.min()} to {counts.max()} seeds"
+    )
+    if counts.min() >= ENOUGH:
+        return f"{seeds} with 95% intervals"
+    return f"{seeds} with their range" + f", or from {ENOUGH} seeds a 95% interval" * int(
+        counts.max() >= ENOUGH
+    )
 
 
 def drawable(scores: Any) -> Any:
@@ -47,23 +62,25 @@ def plot_curves(results: "Results") -> Figure:
     for env, row in zip(envs, figure.subplots(len(envs), columns, sharey="row", squeeze=False), strict=True):
         _draw_env(results, [i for i, arm in enumerate(results.arms) if arm["env"] == env], row)
         row[0].set_title(literal(env), loc="left")
-    figure.suptitle(f"Means of {count(len(results.seeds), 'seed')} with 95% intervals", fontsize="medium")
+    figure.suptitle(f"Means of {bands_of(results)}", fontsize="medium")
     return figure
 
 
 def _draw_env(results: "Results", arms: list[int], row: Any) -> None:
-    entries = []
+    entries, means = [], results.estimate(mean_interval, results.counted)
     for index, i in enumerate(arms):
         arm = results.arms[i]
         shown = results.positions <= arm["budget"]
-        estimate = mean_interval(results.counted[i][:, shown])
+        estimate = Estimate(*(part[i, shown] for part in means))
         marker = "o" if shown.sum() == 1 else None
         line = draw_band(row[0], results.positions[shown], estimate, index, marker=marker)
         if len(row) > 1:
             seconds = np.ma.masked_invalid(results.seconds[i][:, shown]).mean(axis=0).filled(np.nan)
             draw_band(row[1], np.maximum.accumulate(seconds), estimate, index, marker=marker)
         failed = (
-            f", {results.failed[i].sum()} of {len(results.seeds)} failed" if results.failed[i].any() else ""
+            f", {results.failed[i].sum()} of {results.made[i].sum()} failed"
+            if results.failed[i].any()
+            else ""
         )
         entries.append((line, f"{arm['learner']} ({arm['tuning']}){failed}"))
     levels = {}

@@ -11,6 +11,7 @@ from sarsa_envs import checks
 MAX_SEEDS = 1_000_000
 MAX_CHECKPOINTS = 100_000
 MAX_EVAL_EPISODES = 10_000
+LONGEST_EPISODE = 1_000_000  # steps, under a budget in episodes on an env with no time limit
 NO_HORIZON = 2**53  # the steps that a learner is told of when the budget is in episodes
 
 # Each score's name on an axis, and whether higher is better.
@@ -24,14 +25,17 @@ SCORES = {
     "rmspbe": ("RMSPBE", False),
 }
 
+Spacing = int | Sequence[int]
 Score = str | Callable[[Any, np.ndarray], Any]
 
 
 @dataclass(frozen=True)
 class Protocol:
     unit: str  # "steps" or "episodes"
-    positions: tuple[int, ...]  # where a run is scored; the last is its budget
+    positions: tuple[int, ...]  # the checkpoints, which make the curves. The last is the budget
+    measured: tuple[int, ...]  # where every result is measured, whatever the checkpoints
     score: Score
+    sign: int  # 1 if a higher score is better, else -1
     eval_episodes: int
     eval_limit: int | None  # a time limit for evaluation, in place of the env's
     timed: bool  # whether seconds are reported, for which each run goes alone
@@ -42,28 +46,73 @@ class Protocol:
     def total_steps(self) -> int:
         return self.positions[-1] if self.unit == "steps" else NO_HORIZON
 
-    def is_over(self, score: Any) -> Any:
-        return self.stop_at is not None and sign(self.score) * (score - self.stop_at) >= 0
+    @property
+    def stops(self) -> list[int]:
+        return sorted({*self.positions, *self.measured})
 
 
-def sign(score: Score) -> int:
-    """1 if higher is better, else -1. A user's own score is to be maximised."""
-    return 1 if callable(score) or SCORES.get(score, ("", True))[1] else -1
+def is_online(score: Score) -> bool:
+    return score in ("online_return", "episode_length", "reward_rate")
 
 
-def budget(steps: Any, episodes: Any, checkpoints: int | Sequence[int]) -> tuple[str, tuple[int, ...]]:
+def sign_of(score: Score, higher_is_better: bool | None) -> int:
+    if callable(score) == (higher_is_better is None):
+        raise ValueError(
+            "With a function as the score, say which way is better: higher_is_better=True or False. "
+            "A named score has its own way, so leave it out there."
+        )
+    is_higher = checks.flag("higher_is_better", higher_is_better) if callable(score) else SCORES[score][1]
+    return 1 if is_higher else -1
+
+
+def measured_positions(score: Score, total: int, measurements: Spacing | None) -> tuple[int, ...]:
+    """By default ten windows of training, 20 evaluations, or 100 errors, packed where they fall fastest."""
+    if isinstance(measurements, Sequence | np.ndarray):  # a learner's own budget may be below some
+        return spread("measurements", total, [each for each in measurements if not _is_past(each, total)])
+    if measurements is not None or is_online(score) or score == "return" or callable(score):
+        usual = 10 if is_online(score) else 20
+        return spread("measurements", total, usual if measurements is None else measurements)
+    return tuple(sorted({max(total * k * k // 100**2, min(k, total)) for k in range(1, 101)}))
+
+
+def _is_past(position: Any, total: int) -> bool:
+    return checks.whole_number("Each of the measurements", position, 0) > total
+
+
+def area_shares(measured: Sequence[int], total: int, are_windows: bool, width: int) -> np.ndarray:
+    """Each measurement's share in the mean score over steps or episodes 1 to `total`, padded to `width`.
+
+    A window's mean stands for its window. Other scores are joined by lines, so one alone gives no mean.
+    """
+    spans = np.diff(measured, prepend=0).astype(float)
+    if not are_windows:
+        if len(spans) == 1 < spans[0]:
+            return np.full(width, np.nan)
+        earlier_part = (spans[1:] - 1) / 2
+        spans[:-1] += earlier_part
+        spans[1:] -= earlier_part
+    spans[-1] += total - measured[-1]
+    return np.pad(spans / total, (0, width - len(spans)))
+
+
+def spread(name: str, total: int, spacing: Spacing) -> tuple[int, ...]:
+    """That many even positions, or those listed, ending at the budget."""
+    if isinstance(spacing, Sequence | np.ndarray):
+        checks.whole_number(f"The number of {name}", len(spacing), 0, MAX_CHECKPOINTS)
+        listed = [checks.whole_number(f"Each of the {name}", each, 0, total) for each in spacing]
+    else:
+        count = checks.whole_number(name, spacing, high=MAX_CHECKPOINTS)
+        listed = [max(total * k // count, 1) for k in range(1, count)]
+    return tuple(sorted({*listed, total}))
+
+
+def budget(steps: Any, episodes: Any, checkpoints: Spacing) -> tuple[str, tuple[int, ...]]:
     """The unit and the positions: `checkpoints` even ones, or those listed, ending at the budget."""
     if (steps is None) == (episodes is None):
         raise ValueError("Give the budget as either steps or episodes, such as steps=100_000.")
     unit = "steps" if episodes is None else "episodes"
     total = checks.whole_number(unit, steps if episodes is None else episodes, high=NO_HORIZON)
-    if isinstance(checkpoints, Sequence | np.ndarray):
-        checks.whole_number("The number of checkpoints", len(checkpoints), high=MAX_CHECKPOINTS)
-        listed = [checks.whole_number("A checkpoint", each, 0, total) for each in checkpoints]
-    else:
-        count = checks.whole_number("checkpoints", checkpoints, high=MAX_CHECKPOINTS)
-        listed = [max(total * k // count, 1) for k in range(1, count)]
-    return unit, tuple(sorted({*listed, total}))
+    return unit, spread("checkpoints", total, checkpoints)
 
 
 def seed_list(seeds: int | Sequence[int]) -> list[int]:

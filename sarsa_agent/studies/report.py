@@ -2,19 +2,25 @@
 
 import io
 import math
+import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from rich import box
 from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from sarsa_agent.studies.protocol import is_online
+from sarsa_agent.studies.statistics import ENOUGH
+
 if TYPE_CHECKING:
     from sarsa_agent.studies.results import Results
 
 _MAX_ROWS = 15
+_RULED_HEAD = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 _MAX_FAILURES = 5
 
 
@@ -33,13 +39,28 @@ def figure(value: float) -> str:
 def as_text(results: "Results") -> str:
     console = Console(file=io.StringIO(), width=120, record=True, force_jupyter=False)
     console.print(report(results))
-    return "\n".join(line.rstrip() for line in console.export_text().splitlines())
+    text = "\n".join(line.rstrip() for line in console.export_text().splitlines())
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a console may lack a label's letters
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def report(results: Any) -> Group:
     """Every string goes in as `Text`, so that brackets in a user's label are not read as markup."""
     parts = _sweep(results) if "select" in results.manifest and hasattr(results, "best") else _by_env(results)
-    notes, has_curves = ["Below each figure is its 95% interval."], len(results.positions) > 1
+    shown = [results, *filter(None, [getattr(results, "confirmation", None)])]
+    counts = {int(n) for each in shown for n in each.made.sum(axis=1)}
+    notes, has_curves = [], results.n_measurements > 1
+    if max(counts) >= ENOUGH:
+        notes.append("Below each figure is its 95% interval.")
+    if min(counts) < ENOUGH:
+        notes.append(
+            f"Under {ENOUGH} are too few seeds for a 95% interval, so the range of the runs is given."
+        )
+    if is_online(results.manifest["score"]):
+        measured = results.manifest["measured"][max(results.manifest["measured"], key=int)]
+        notes.append(
+            f"The final score is that of the last {np.diff(measured, prepend=0)[-1]:,} {results.unit}."
+        )
     if has_curves:
         notes.append("Area is the mean score over training.")
     if has_curves and results.to_threshold:
@@ -50,7 +71,12 @@ def report(results: Any) -> Group:
         notes.append("Seconds are CPU time in training, without evaluation or compiling.")
         if (compiling := results.summary["compile_seconds"].max()) > 0:
             notes.append(f"Compiling took up to {compiling:.1f} s.")
-    return Group(*parts, Text(" ".join(notes), style="dim"), *_failures(results))
+    unfinished = []
+    if missing := sum(int((~each.made).sum()) for each in shown):
+        unfinished = [
+            Text(f"The study is unfinished: {count(missing, 'run')} not run, and left out.", style="red")
+        ]
+    return Group(*parts, Text(" ".join(notes), style="dim"), *unfinished, *_failures(results))
 
 
 def _by_env(results: Any) -> list[Any]:
@@ -94,21 +120,23 @@ def _table(results: "Results", rows: pd.DataFrame, names: list[str]) -> Table:
         columns["learner"] = [f"{row['learner']}\n{row['tuning']}" for row in records]
     if rows["budget"].nunique() > 1:
         columns["budget"] = [figure(row["budget"]) for row in records]
+    if "not_run" in rows:
+        columns["seeds"] = [str(row["seeds"]) for row in records]
     if rows["failed"].any():
         columns["failed"] = [f"{row['failed']}/{row['seeds']}" for row in records]
     estimates = {results.final_name: results.final_name.replace("_", " "), "iqm": "IQM"}
-    if len(results.positions) > 1:
+    if results.n_measurements > 1:
         estimates["area"] = "area"
     columns |= {title: [_with_interval(row, name) for row in records] for name, title in estimates.items()}
     if "threshold" in rows and rows["threshold"].notna().any():
         columns["solved"] = [f"{row['solved']}/{row['seeds']}" for row in records]
-        for name in results.to_threshold if len(results.positions) > 1 else ():
+        for name in results.to_threshold if results.n_measurements > 1 else ():
             columns[name.replace("_to_threshold", " to solve")] = [
                 _with_interval(row, name) for row in records
             ]
     if results.manifest["timed"]:
         columns["seconds"] = [figure(row["seconds"]) for row in records]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    table = Table(box=_RULED_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for title in columns:
         table.add_column(Text(title), justify="left" if title in names else "right", overflow="fold")
     for cells in zip(*columns.values(), strict=True):
@@ -124,8 +152,7 @@ def _with_interval(row: dict[Any, Any], name: str) -> str:
     value, low, high = row[name], row[f"{name}_low"], row[f"{name}_high"]
     if not math.isfinite(low):
         return figure(value)
-    spread = f"{figure(low)} to {figure(high)}" if name.endswith("threshold") else f"± {figure(high - value)}"
-    return f"{figure(value)}\n{spread}"
+    return f"{figure(value)}\n{figure(low)} to {figure(high)}"
 
 
 def _failures(results: "Results") -> list[Text]:
@@ -134,7 +161,7 @@ def _failures(results: "Results") -> list[Text]:
         return []
     kinds = ", ".join(f"{number:,} {status}" for status, number in Counter(failed["status"]).items())
     lines = [
-        f"Of {count(len(results.runs), 'run')}, {kinds}. Each counts as the worst score seen on its env."
+        f"Of {count(results.made.sum(), 'run')}, {kinds}. Each counts as the worst score seen on its env."
     ]
     for run in failed[failed["error"] != ""].head(_MAX_FAILURES).itertuples():
         lines.append(f"  {run.learner} on {run.env}, seed {run.seed}: {run.error}")

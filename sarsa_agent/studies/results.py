@@ -12,7 +12,8 @@ import pandas as pd
 from sarsa_agent.studies import folder as folders
 from sarsa_agent.studies import statistics
 from sarsa_agent.studies.folder import RunId
-from sarsa_agent.studies.outcomes import FINISHED, Outcome
+from sarsa_agent.studies.outcomes import FINISHED, NOT_RUN, SCORE, SECONDS, STEPS, Outcome
+from sarsa_agent.studies.protocol import area_shares
 from sarsa_envs.files import atomic_path
 
 if TYPE_CHECKING:
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 class Results:
     """The runs of some arms, each a learner with its settings on an env, over the same seeds.
 
-    `scores[arm, seed, checkpoint]` is NaN from a run's failure on. A run that was stopped as
-    solved, or whose budget is smaller than the study's, keeps its last score.
+    `scores[arm, seed, checkpoint]` holds the curves. It is NaN from a run's failure on. A run that was
+    stopped as solved, or whose budget is smaller than the study's, keeps its last score. Every other result
+    comes from the measurements, which do not depend on the checkpoints.
     """
 
     def __init__(self, manifest: dict[str, Any], outcomes: dict[RunId, Outcome]) -> None:
@@ -31,42 +33,47 @@ class Results:
         self.unit, self.positions = manifest["unit"], np.array(manifest["positions"])
         self.sign, self.final_name = manifest["sign"], f"final_{manifest['score']}"
         self.outcomes = [
-            outcomes.get((arm["key"], seed)) or Outcome(arm["key"], seed, status="not run")
+            outcomes.get((arm["key"], seed)) or Outcome(arm["key"], seed, status=NOT_RUN)
             for arm in self.arms
             for seed in self.seeds
         ]
-        self.scores = self._gather("scores")
+        self.n_measurements = max(map(len, manifest["measured"].values()))
+        self.scores, self.steps, self.seconds = self._gather("curve", len(self.positions))
+        self._measures = self._gather("measures", self.n_measurements)
+        self.made = self._by_run("status") != NOT_RUN
+        self.failed = self.made & (self._by_run("status") != FINISHED)
 
-    def _gather(self, name: str) -> np.ndarray:
-        values = np.full((len(self.outcomes), len(self.positions)), np.nan)
-        for row, outcome in zip(values, self.outcomes, strict=True):
-            if count := len(recorded := getattr(outcome, name)):
-                row[:count] = recorded
-                row[count:] = row[count - 1] if outcome.status == FINISHED else np.nan
-        return values.reshape(len(self.arms), len(self.seeds), -1)
-
-    @cached_property
-    def steps(self) -> np.ndarray:
-        return self._gather("steps")
-
-    @cached_property
-    def seconds(self) -> np.ndarray:
-        """CPU seconds of training, without evaluation or compiling. NaN if the study was not timed."""
-        return self._gather("seconds")
-
-    @cached_property
-    def failed(self) -> np.ndarray:
-        return self._by_run("status") != FINISHED
+    def _gather(self, name: str, width: int) -> np.ndarray:
+        """The scores, the steps and the seconds, each by arm, seed and position."""
+        values = np.full((3, len(self.outcomes), width), np.nan)
+        for run, outcome in enumerate(self.outcomes):
+            recorded = getattr(outcome, name)
+            values[:, run, : recorded.shape[1]] = recorded
+            if outcome.status == FINISHED and recorded.shape[1] < width:
+                values[:, run, recorded.shape[1] :] = recorded[:, -1:]
+        return values.reshape(3, len(self.arms), len(self.seeds), -1)
 
     @cached_property
     def counted(self) -> np.ndarray:
         """`scores` as statistics take them: a failed run counts as the worst score seen on its env."""
-        scores, envs = self.sign * self.scores, np.array([arm["env"] for arm in self.arms])
+        return self._with_failures(self.scores)
+
+    @cached_property
+    def finals(self) -> np.ndarray:
+        """Each run's final score, as statistics take it."""
+        return self._with_failures(self._measures[SCORE])[..., -1]
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        return self._area(self._with_failures(self._measures[SCORE]))
+
+    def _with_failures(self, scores: np.ndarray) -> np.ndarray:
+        envs, counted = np.array([arm["env"] for arm in self.arms]), self.sign * scores
         for env in set(envs):
-            part = scores[envs == env]
-            scores[envs == env] = np.where(np.isnan(part), np.fmin.reduce(part, axis=None), part)
-        scores[np.isnan(self.scores).all(axis=1, keepdims=True).repeat(len(self.seeds), axis=1)] = np.nan
-        return self.sign * scores
+            part = counted[envs == env]
+            counted[envs == env] = np.where(np.isnan(part), np.fmin.reduce(part, axis=None), part)
+        counted[np.isnan(scores).all(axis=1, keepdims=True) | ~self.made[..., None]] = np.nan
+        return self.sign * counted
 
     def _by_run(self, name: str) -> np.ndarray:
         return np.array([getattr(outcome, name) for outcome in self.outcomes], object).reshape(
@@ -74,8 +81,22 @@ class Results:
         )
 
     def _area(self, scores: np.ndarray) -> np.ndarray:
-        """The area under each curve, divided by the budget: the mean score over training."""
-        return scores @ (np.diff(self.positions, prepend=0) / self.positions[-1])
+        """The mean score over the study's budget."""
+        shares = {
+            int(budget): area_shares(
+                measured, self.positions[-1], self.manifest["scores_are_windows"], self.n_measurements
+            )
+            for budget, measured in self.manifest["measured"].items()
+        }
+        return (scores * np.array([shares[arm["budget"]] for arm in self.arms])[:, None]).sum(axis=2)
+
+    def estimate(self, estimator: Any, values: np.ndarray) -> statistics.Estimate:
+        """For each arm, over the runs that have been made. `values` has axes for arms and seeds first."""
+        found, counts = np.full((3, len(values), *values.shape[2:]), np.nan), self.made.sum(axis=1)
+        for count in np.unique(counts[counts > 0]):
+            own = values[counts == count][self.made[counts == count]].reshape(-1, count, *values.shape[2:])
+            found[:, counts == count] = statistics.with_spread(estimator, own, axis=1)
+        return statistics.Estimate(*found)
 
     @cached_property
     def to_threshold(self) -> dict[str, np.ndarray]:
@@ -83,15 +104,15 @@ class Results:
         thresholds = np.array([arm["threshold"] for arm in self.arms], float)
         if np.isnan(thresholds).all():
             return {}
-        is_solved = self.sign * (self.scores - thresholds[:, None, None]) >= 0
-        never = np.where(np.isnan(thresholds), np.nan, np.inf)[:, None]
-        spent = {"steps": self.steps} | ({"seconds": self.seconds} if self.manifest["timed"] else {})
+        is_solved = self.sign * (self._measures[SCORE] - thresholds[:, None, None]) >= 0
+        never = np.where(np.isnan(thresholds)[:, None] | ~self.made, np.nan, np.inf)
+        rows = {"steps": STEPS} | ({"seconds": SECONDS} if self.manifest["timed"] else {})
         first = is_solved.argmax(axis=2)[..., None]
         return {
             f"{name}_to_threshold": np.where(
-                is_solved.any(2), np.take_along_axis(values, first, 2)[..., 0], never
+                is_solved.any(2), np.take_along_axis(self._measures[row], first, 2)[..., 0], never
             )
-            for name, values in spent.items()
+            for name, row in rows.items()
         }
 
     @cached_property
@@ -106,8 +127,8 @@ class Results:
         """A row for each run."""
         columns = {
             "seed": np.tile(self.seeds, len(self.arms)),
-            self.final_name: self.scores[..., -1],
-            "area": self._area(self.scores),
+            self.final_name: self._measures[SCORE, ..., -1],
+            "area": self._area(self._measures[SCORE]),
             "steps": self.steps[..., -1],
             **self.to_threshold,
         }
@@ -120,7 +141,7 @@ class Results:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each checkpoint that a run reached."""
-        reached = np.array([len(outcome.scores) for outcome in self.outcomes]).reshape(self.failed.shape)
+        reached = np.array([outcome.curve.shape[1] for outcome in self.outcomes]).reshape(self.failed.shape)
         where = arm, seed, checkpoint = np.nonzero(np.arange(len(self.positions)) < reached[..., None])
         columns = {"seed": np.array(self.seeds)[seed], self.unit: self.positions[checkpoint]}
         columns["steps"] = self.steps[where].astype(int)
@@ -130,25 +151,28 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each arm. Columns that end in `_low` and `_high` bound a 95% interval."""
+        """A row for each arm. Columns that end in `_low` and `_high` bound what `interval` names."""
         columns: dict[str, Any] = {
-            "seeds": np.full(len(self.arms), len(self.seeds)),
+            "seeds": self.made.sum(axis=1),
             "failed": self.failed.sum(axis=1),
             "budget": [arm["budget"] for arm in self.arms],
         }
         estimates = {
-            self.final_name: statistics.mean_interval(self.counted[..., -1], axis=1),
-            "iqm": statistics.interquartile_mean(self.counted[..., -1], axis=1),
-            "area": statistics.mean_interval(self._area(self.counted), axis=1),
+            self.final_name: self.estimate(statistics.mean_interval, self.finals),
+            "iqm": self.estimate(statistics.interquartile_mean, self.finals),
+            "area": self.estimate(statistics.mean_interval, self.areas),
         }
-        estimates |= {k: statistics.median_interval(v, axis=1) for k, v in self.to_threshold.items()}
+        estimates |= {k: self.estimate(statistics.median_interval, v) for k, v in self.to_threshold.items()}
         for name, (value, low, high) in estimates.items():
             columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
+        columns["interval"] = [statistics.spread_name(count) for count in columns["seeds"]]
+        if not self.made.all():
+            columns["not_run"] = (~self.made).sum(axis=1)
         if self.to_threshold:
             columns["threshold"] = np.array([arm["threshold"] for arm in self.arms], float)
             columns["solved"] = np.isfinite(self.to_threshold["steps_to_threshold"]).sum(axis=1)
         if self.manifest["timed"]:
-            columns["seconds"] = self.seconds[..., -1].mean(axis=1)
+            columns["seconds"] = self.estimate(statistics.mean_interval, self.seconds[..., -1]).value
             columns["compile_seconds"] = self._by_run("compile_seconds").astype(float).max(axis=1)
         columns["source"] = [arm["source"] for arm in self.arms]
         return self._table(np.arange(len(self.arms)), columns)
@@ -182,11 +206,18 @@ class Comparison(Results):
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """The probability that a learner's final score beats another's. A failed run beats none."""
-        finals = np.where(self.failed, -np.inf, self.sign * self.scores[..., -1])
+        scores = np.where(self.failed, -np.inf, self.sign * self._measures[SCORE, ..., -1])
+        finals = [own[made] for own, made in zip(scores, self.made, strict=True)]
         rows = [
-            (a["env"], a["learner"], b["learner"], len(self.seeds), *statistics.probability_of_beating(x, y))
+            (
+                a["env"],
+                a["learner"],
+                b["learner"],
+                min(len(x), len(y)),
+                *statistics.probability_of_beating(x, y),
+            )
             for (a, x), (b, y) in itertools.permutations(zip(self.arms, finals, strict=True), 2)
-            if a["env"] == b["env"]
+            if a["env"] == b["env"] and len(x) and len(y)
         ]
         return pd.DataFrame(rows, columns=["env", "learner", "against", "seeds", "probability", "p_value"])
 

@@ -6,33 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.studies.identity import describe, digest
-from sarsa_agent.studies.protocol import Score
+from sarsa_agent.studies.identity import digest
 from sarsa_agent.studies.setups import Setup, Shared
+from sarsa_envs.fingerprint import Fingerprint
 
 
-class Tally:
-    """What runs gathered since the last checkpoint, from running totals of (steps, episodes, reward)."""
-
-    def __init__(self) -> None:
-        self.before: Any = 0.0
-
-    def score(self, name: Score, totals: Any) -> np.ndarray:
-        now = np.array(totals, float)
-        (steps, episodes, reward), self.before = now - self.before, now
-        if name == "reward_rate":
-            return reward / np.maximum(steps, 1)
-        return (reward if name == "online_return" else steps) / np.maximum(episodes, 1)
+def users_score(score: Any, model: Any) -> float:
+    """The user's `score(model, weights)` of one trained run. A network has no weights to pass."""
+    answer = score(model, model.weights.copy() if hasattr(model, "basis") else None)
+    if np.size(answer) != 1:
+        raise ValueError(f"The score function gets one run, and must return one number; got {answer!r}.")
+    return float(np.ravel(answer)[0])
 
 
-def is_online(score: Score) -> bool:
-    return score in ("online_return", "episode_length", "reward_rate")
-
-
-def weight_score(score: Score, model: Any, setup: Setup) -> Callable[[np.ndarray], Any]:
+def weight_score(score: str, model: Any, setup: Setup) -> Callable[[np.ndarray], Any]:
     """A function from `weights[run]` to each run's score."""
-    if callable(score):
-        return lambda weights: score(model, weights)
     if not hasattr(model, "basis"):
         raise ValueError(f"{score} needs a linear learner, and {type(model).__name__} is not one.")
     given = model._given
@@ -45,7 +33,10 @@ def weight_score(score: Score, model: Any, setup: Setup) -> Callable[[np.ndarray
             f"{score} needs policies that are tables of probabilities, or code on a Discrete space."
         )
     question = model.basis.description, given.target, given.behaviour, model.gamma, model.is_control
-    error = getattr(_exact(Shared(digest([setup.task, describe(question)]), setup, question)), score)
+    error = getattr(
+        _exact(Shared(digest([setup.study, setup.task, Fingerprint(question).digest]), setup, question)),
+        score,
+    )
 
     def of_finite(weights: np.ndarray) -> np.ndarray:
         is_finite = np.isfinite(weights).all(axis=1)

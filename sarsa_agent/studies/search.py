@@ -9,17 +9,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sarsa_agent.envs import EnvLike, find_env
+from sarsa_agent.envs import EnvLike, creator_of
 from sarsa_agent.studies.algorithms import Algorithm, find_algorithm
 from sarsa_agent.studies.arms import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.candidates import build_recipe, dotted, list_candidates
-from sarsa_agent.studies.execution import Workers, check_size, execute, plan
+from sarsa_agent.studies.env_copies import is_as_registered, study_spec
+from sarsa_agent.studies.execution import check_size, execute, plan
 from sarsa_agent.studies.folder import RunId
+from sarsa_agent.studies.identity import Identity, digest
 from sarsa_agent.studies.outcomes import Outcome
-from sarsa_agent.studies.protocol import MAX_SEEDS, Score, seed_list
+from sarsa_agent.studies.protocol import MAX_SEEDS, Score, Spacing, is_online, seed_list
 from sarsa_agent.studies.results import Results
+from sarsa_agent.studies.setups import Recipe
+from sarsa_agent.studies.statistics import mean_interval, median_interval
 from sarsa_agent.studies.targets import Targets, find_targets
 from sarsa_agent.studies.tuning import find_tuning
+from sarsa_agent.studies.workers import Workers
 from sarsa_envs import checks
 
 if TYPE_CHECKING:
@@ -41,17 +46,18 @@ class Sweep(Results):
     @cached_property
     def ranking(self) -> np.ndarray:
         """Candidates from the best down: by fewest failed runs, then the measure, then the final score."""
-        final = -self.sign * self.counted[..., -1].mean(axis=1)
-        if self.measure in self.to_threshold:
-            cost = np.median(self.to_threshold[self.measure], axis=1)
+        column = {"final": self.finals, "area": self.areas}.get(self.manifest["select"])
+        final = -self.sign * self.estimate(mean_interval, self.finals).value
+        if column is None:
+            cost = self.estimate(median_interval, self.to_threshold[self.measure]).value
         else:
-            cost = -self.sign * self._area(self.counted).mean(axis=1) if self.measure == "area" else final
-        return np.lexsort((final, cost, self.failed.sum(axis=1)))
+            cost = -self.sign * self.estimate(mean_interval, column).value
+        return np.lexsort((final, cost, self.failed.sum(axis=1), ~self.made.any(axis=1)))
 
     @property
     def best(self) -> dict[str, Any] | None:
-        """The winner's values, or None if every run failed."""
-        return None if self.failed.all() else self.candidates[self.ranking[0]]
+        """The winner's values, or None if no run finished."""
+        return None if (self.failed | ~self.made).all() else self.candidates[self.ranking[0]]
 
     @cached_property
     def confirmation(self) -> Results | None:
@@ -85,10 +91,12 @@ def sweep(
     tuned: bool = False,
     select: str = "final",
     fresh_seeds: int | None = None,
-    checkpoints: int | Sequence[int] | None = None,
+    checkpoints: Spacing | None = None,
+    measurements: Spacing | None = None,
     eval_episodes: int = 10,
     eval_limit: int | None = None,
     score: Score | None = None,
+    higher_is_better: bool | None = None,
     threshold: float | None = None,
     stop_when_solved: bool = False,
     n_jobs: int = 1,
@@ -103,42 +111,62 @@ def sweep(
     With `samples`, that many candidates are drawn from the grid's lists and ranges.
     """
     workers, seeds = Workers(n_jobs, backend, scheduler, progress), seed_list(seeds)
-    cls, spec, grid, fixed = find_algorithm(algorithm), find_env(env), dotted(grid), dotted(fixed)
+    cls, spec, grid, fixed = find_algorithm(algorithm), study_spec(env), dotted(grid), dotted(fixed)
     if both := sorted(grid.keys() & fixed.keys()):
         raise ValueError(f"{both[0]} is in both grid and fixed. Keep it in one.")
     checks.one_of("measure to select by", select, MEASURES)
     candidates = list_candidates(grid, samples, search_seed)
-    base = find_tuning(cls, spec.id, tuned, fixed)
-    first = build_recipe(spec, cls, base.settings | fixed | candidates[0])
+    identity = Identity()
+    identity.describe(creator_of(spec))  # before making an env can change its globals
     if checkpoints is None:
         checkpoints = 1 if select == "final" and not stop_when_solved else 10
+        if checkpoints == 1 and measurements is None and not is_online(str(score).lower()):
+            measurements = 1  # no curve is asked for, and evaluating can take longer than training
     timed = select == "seconds_to_threshold"
     protocol = new_protocol(
-        [first], (steps, episodes, checkpoints), score, (eval_episodes, eval_limit), timed, True
+        [Recipe(spec, cls)],
+        (steps, episodes, checkpoints, measurements),
+        (score, higher_is_better),
+        (eval_episodes, eval_limit),
+        timed,
+        True,
     )
-    check_size(len(candidates), len(seeds), len(protocol.positions))
+    check_size(len(candidates), len(seeds), len(protocol.positions) + len(protocol.measured))
 
     arms: list[Arm] = []
     needs_optimum = threshold is None and (stop_when_solved or select.endswith("threshold"))
     known: dict[str, Targets] = {}
+    is_other_env = not is_as_registered(spec)
     for candidate in candidates:
-        recipe = build_recipe(spec, cls, base.settings | fixed | candidate)
-        if (variant := repr(recipe.env_args)) not in known:
+        given = fixed | candidate
+        tuning = find_tuning(cls, spec.id, tuned, given)
+        if protocol.unit == "episodes":
+            tuning = tuning.without_schedules(cls, given)
+        recipe = build_recipe(spec, cls, tuning.settings | given)
+        if (variant := digest(identity.describe(recipe.env_args))) not in known:
             known[variant] = find_targets(recipe, protocol, threshold, needs_optimum)
         if select.endswith("threshold") and known[variant].threshold is None:
             raise ValueError(f"No threshold is known for {spec.id}. To select by {select}, give threshold=.")
-        setup = new_setup(recipe, protocol, known[variant], stop_when_solved)
-        arms.append(Arm(cls.__name__, setup, base.edited(fixed | candidate, {}), known[variant], candidate))
+        setup = new_setup(recipe, protocol, known[variant], stop_when_solved, identity)
+        arms.append(
+            Arm(
+                cls.__name__,
+                setup,
+                tuning.edited(given, is_other_env),
+                known[variant],
+                identity.describe(candidate),
+            )
+        )
     groups = plan([arm.setup for arm in arms], [f"{arm.label} with {arm.parameters}" for arm in arms])
     fresh = _fresh_seeds(seeds, fresh_seeds, len(candidates))
     manifest = new_manifest("sweep", arms, protocol, seeds) | {"select": select, "fresh_seeds": fresh}
     folder = None if out is None else Path(out)
-    with claim(out, manifest):
-        outcomes = execute(groups, seeds, workers, folder)
+    with claim(out, manifest, identity.study) as saved:
+        outcomes = execute(groups, seeds, workers, folder, saved)
         results = Sweep(manifest, outcomes)
         if fresh and results.best is not None:
             winner = arms[results.ranking[0]].setup
-            outcomes |= execute({winner: groups[winner]}, fresh, workers, folder)
+            outcomes |= execute({winner: groups[winner]}, fresh, workers, folder, saved)
         if folder:
             results.save(folder)
     return results

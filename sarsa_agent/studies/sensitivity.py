@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from sarsa_agent.studies.plots import add_legend, draw_band, drawable
-from sarsa_agent.studies.report import count
+from sarsa_agent.studies.plots import add_legend, bands_of, draw_band, drawable
 from sarsa_agent.studies.statistics import Estimate
 from sarsa_envs.plots.canvas import literal
 
@@ -36,8 +35,8 @@ def plot_sensitivity(sweep: "Sweep") -> Figure:
         axes.remove()
     for row in panels:
         row[0].set_ylabel(sweep.measure.replace("_", " "))
-    title = f"{sweep.arms[0]['learner']} on {sweep.arms[0]['env']}\n{count(len(sweep.seeds), 'seed')}"
-    figure.suptitle(literal(f"{title}, 95% intervals"), fontsize="medium")
+    title = f"{sweep.arms[0]['learner']} on {sweep.arms[0]['env']}\n{bands_of(sweep)}"
+    figure.suptitle(literal(title), fontsize="medium")
     return figure
 
 

@@ -7,14 +7,16 @@ from typing import Any
 
 import gymnasium as gym
 from gymnasium import spaces
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 from sarsa_agent.envs import creator_of, make_env
+from sarsa_agent.studies import read_files
 from sarsa_agent.studies.algorithms import ENV_SETTINGS, Algorithm, is_ours, sb3_arguments
-from sarsa_agent.studies.identity import describe, digest, versions, with_contents
+from sarsa_agent.studies.env_copies import EnvCopier
+from sarsa_agent.studies.identity import Code, Identity, digest, versions
 from sarsa_agent.studies.protocol import Protocol
 from sarsa_envs import checks
 from sarsa_envs.games.single import OnePlayer
@@ -36,7 +38,9 @@ class Recipe:
     env_args: dict[str, Any] = field(default_factory=dict)
 
     def make_bare_env(self, time_limit: int | None = None) -> gym.Env:
-        return make_env(self.spec, self.env_args | ({"max_episode_steps": time_limit} if time_limit else {}))
+        arguments = self.env_args | ({"max_episode_steps": time_limit} if time_limit else {})
+        copier = self.spec.entry_point
+        return copier(**arguments) if isinstance(copier, EnvCopier) else make_env(self.spec, arguments)
 
     def make_env(self, time_limit: int | None = None) -> gym.Env:
         """One env as the learner sees it. The suite's learners compute their own features."""
@@ -86,37 +90,37 @@ class Recipe:
 
 
 class Setup:
-    """A recipe under a protocol. Setups with one key give the same runs."""
+    """A recipe under a protocol. Setups with one key give the same runs, while their files stay the same."""
 
-    def __init__(self, recipe: Recipe, protocol: Protocol) -> None:
-        self.recipe, self.protocol = recipe, protocol
-        spec = recipe.spec
-        self.description = describe(
-            {
-                "env": spec.id,
-                "env_class": creator_of(spec),
-                "env_args": {"max_episode_steps": spec.max_episode_steps}
-                | spec.kwargs
-                | with_contents(recipe.env_args),
-                "wrappers": spec.additional_wrappers,
-                "algorithm": recipe.algorithm,
-                "settings": recipe.settings,
-            }
-        )
-        self.task = {
-            name: part for name, part in self.description.items() if name not in ("algorithm", "settings")
+    def __init__(self, recipe: Recipe, protocol: Protocol, identity: Identity) -> None:
+        self.recipe, self.protocol, self.study = recipe, protocol, identity.study
+        spec, found = recipe.spec, list[Code | str]()
+        task = {
+            "env_class": creator_of(spec),
+            "env_args": {"max_episode_steps": spec.max_episode_steps} | spec.kwargs | recipe.env_args,
+            "wrappers": [(load_env_creator(w.entry_point), w.kwargs) for w in spec.additional_wrappers],
         }
-        self.key = digest([self.description, _protocol_digest(protocol), versions()])
+        described = {"env": spec.id} | identity.describe(task, found)
+        self.task = digest(described)
+        self.description = described | identity.describe(
+            {"algorithm": recipe.algorithm, "settings": recipe.settings}, found
+        )
+        scoring = vars(protocol) | {"score": identity.describe(protocol.score, found)}
+        self.key = digest([self.description, scoring, versions()])
+        self.code = [each for each in found if isinstance(each, Code)]
+        self._texts = [each for each in found if isinstance(each, str)]
+
+    def files(self) -> dict[str, str]:
+        """A digest of each file that its runs have depended on so far."""
+        return read_files.digests(
+            self.study, self.task, set(self._texts).union(*(code.texts for code in self.code))
+        )
 
     def __hash__(self) -> int:
         return hash(self.key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setup) and self.key == other.key
-
-
-def _protocol_digest(protocol: Protocol) -> str:
-    return digest(vars(protocol) | {"score": describe(protocol.score)})
+        return isinstance(other, Setup) and (self.key, self.study) == (other.key, other.study)
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,7 @@ class Shared:
 def template(setup: Setup) -> Any:
     """An untrained model that stands for all of a setup's seeds. Callers leave it and its env unchanged."""
     shaping = [setup.description["settings"].get(name) for name in ("n_envs", "normalize")]
-    return setup.recipe.make_model(None, _idle_env(Shared(digest([setup.task, shaping]), setup)))
+    return setup.recipe.make_model(None, _idle_env(Shared(digest([setup.study, setup.task, shaping]), setup)))
 
 
 @functools.lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from sarsa_agent.studies.env_copies import is_as_registered
 from sarsa_agent.studies.protocol import Protocol
 from sarsa_agent.studies.setups import Recipe
 from sarsa_envs import checks
@@ -25,6 +26,7 @@ def find_targets(recipe: Recipe, protocol: Protocol, threshold: Any, with_optimu
     if threshold is not None:
         return Targets(optimum, checks.number("threshold", threshold))
     published = recipe.spec.reward_threshold
-    if is_return and published is not None and not recipe.env_args and not protocol.eval_limit:
+    is_its_task = is_as_registered(recipe.spec) and not recipe.env_args and not protocol.eval_limit
+    if is_return and published is not None and is_its_task and (optimum is None or published <= optimum):
         return Targets(optimum, float(published))
     return Targets(optimum, optimum - MARGIN * abs(optimum) if optimum else None)

@@ -5,8 +5,17 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stable_baselines3 import DQN
+
+from sarsa_agent.neural.algorithm import RELIABLE, TEXTBOOK
+from sarsa_agent.neural.options import uses_sgd
 from sarsa_agent.presets import preset, preset_ids
-from sarsa_agent.studies.algorithms import Algorithm
+from sarsa_agent.schedules import follows_progress
+from sarsa_agent.studies.algorithms import Algorithm, is_ours
+from sarsa_envs.origins import package_of
+
+_SCHEDULED = ("learning_rate", "epsilon", "clip_range", "clip_range_vf")
+_DQN_ENDS = 1.0, 0.05  # SB3's defaults for its exploration rate
 
 
 class Tuning(NamedTuple):
@@ -14,15 +23,55 @@ class Tuning(NamedTuple):
     label: str = "default"
     source: str = "the library's defaults"
 
-    def edited(self, settings: dict[str, Any], env_args: dict[str, Any]) -> "Tuning":
+    def edited(self, settings: dict[str, Any], is_other_env: bool) -> "Tuning":
         """With the user's changes, which the label then owns up to."""
         changed = [name for name, value in settings.items() if _differs(self.settings.get(name), value)]
-        if env_args and self.label == "tuned":
-            changed.append("the env's arguments")
+        if is_other_env and self.label != "default":
+            changed.append("the env")
         if not changed:
             return self._replace(settings=self.settings | settings)
         source = f"{self.source}; changed: {', '.join(changed)}"
         return Tuning(self.settings | settings, f"{self.label}, edited", source)
+
+    def without_schedules(self, algorithm: Algorithm, given: dict[str, Any]) -> "Tuning":
+        """For a budget in episodes, which leaves the share of the steps taken unknown."""
+        settings = {
+            k: v for k, v in self.settings.items() if k not in _SCHEDULED or not follows_progress(k, v)
+        }
+        if issubclass(algorithm, DQN) and "exploration_initial_eps" not in given:
+            settings["exploration_initial_eps"] = (settings | given).get(
+                "exploration_final_eps", _DQN_ENDS[1]
+            )
+        elif (
+            is_ours(algorithm) and _is_network(algorithm, given) and not uses_sgd(given.get("policy_kwargs"))
+        ):
+            settings |= {"learning_rate": RELIABLE["learning_rate"].start / 2}
+            settings |= {} if given.get("exploration") == "softmax" else {"epsilon": TEXTBOOK["epsilon"]}
+        if all(
+            settings.get(name) is self.settings.get(name)
+            for name in (settings | self.settings).keys() - given.keys()
+        ):
+            return self
+        return Tuning(
+            settings, f"{self.label}, constant", f"{self.source}; no schedules, for a budget in episodes"
+        )
+
+
+def scheduled_setting(algorithm: Algorithm, settings: dict[str, Any]) -> str | None:
+    first, last = (
+        settings.get("exploration_initial_eps", _DQN_ENDS[0]),
+        settings.get("exploration_final_eps", _DQN_ENDS[1]),
+    )
+    if issubclass(algorithm, DQN) and first != last:
+        return "The exploration rate"
+    return next((name for name in _SCHEDULED if follows_progress(name, settings.get(name))), None)
+
+
+def _is_network(algorithm: Algorithm, given: dict[str, Any]) -> bool:
+    return (
+        "LinearPolicy" not in algorithm.policy_aliases
+        or given.get("policy", "LinearPolicy") != "LinearPolicy"
+    )
 
 
 def _differs(tuned: Any, given: Any) -> bool:
@@ -30,17 +79,35 @@ def _differs(tuned: Any, given: Any) -> bool:
 
 
 def find_tuning(algorithm: Algorithm, env_id: str, tuned: bool, given: dict[str, Any]) -> Tuning:
-    """Tuned settings, if they are wanted and exist for this very class."""
+    """Tuned settings, if they are wanted and exist. Our linear control learners share a task's preset."""
     library, name = algorithm.__module__.partition(".")[0], algorithm.__name__
     if tuned and library == "stable_baselines3":
         for table in _baselines():
             if entry := table.get(name, {}).get(env_id):
                 settings = {k: v for k, v in entry.items() if k != "source"}
                 return Tuning(settings, "tuned", entry.get("source") or table["source"])
-    is_linear = library == "sarsa_agent" and given.get("policy", "LinearPolicy") == "LinearPolicy"
-    if tuned and is_linear and env_id in preset_ids() and preset(env_id).algorithm == name:
-        return Tuning(dict(preset(env_id).settings), "tuned", "the suite's preset")
+    if tuned and env_id in preset_ids() and _takes_presets(algorithm) and not _is_network(algorithm, given):
+        found = preset(env_id)
+        if found.algorithm == name:
+            return Tuning(found.for_learner(algorithm, given), "tuned", "the suite's preset")
+        return Tuning(
+            found.for_learner(algorithm, given), "shared", f"the suite's preset for {found.algorithm}"
+        )
     return Tuning({})
+
+
+def _takes_presets(algorithm: Any) -> bool:
+    """A user's subclass does too, unless it sets itself up in its own way."""
+    own = [
+        vars(kind)
+        for kind in algorithm.__mro__
+        if package_of(kind) not in ("sarsa_agent", "stable_baselines3", "abc", "builtins")
+    ]
+    return (
+        is_ours(algorithm)
+        and algorithm.is_control
+        and not any({"__init__", "defaults"} & names.keys() for names in own)
+    )
 
 
 @functools.cache

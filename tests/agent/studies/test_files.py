@@ -27,6 +27,7 @@ def run(text, folder):
         "\ufeff" + STUDY,
         STUDY.replace("sarsa", "SARSA").replace("qlearning", "Q-Learning").replace("seeds", "Seeds"),
         STUDY.replace("1000", "1e3"),
+        STUDY.replace("2", '"2"').replace("1000", '"1e3"').replace("false", '"False"'),
     ],
 )
 def test_a_file_as_people_save_it(text, tmp_path):
@@ -61,7 +62,11 @@ def test_the_published_results_are_what_the_code_gives(path):
     stored, arguments = load_results(path.with_suffix("")), read_study(path)[1]
     assert stored.runs["status"].tolist() == ["finished"] * 12
     again = run_study(
-        path, learners=arguments["learners"][:1], checkpoints=[arguments["learners"][0].steps], timed=False
+        path,
+        learners=arguments["learners"][:1],
+        checkpoints=[arguments["learners"][0].steps],
+        measurements=1,
+        timed=False,
     )
     assert again.arms[0]["run"]["settings"] == stored.arms[0]["run"]["settings"]
     assert again.summary["final_return"][0] == pytest.approx(stored.summary["final_return"][0], rel=0.05)
