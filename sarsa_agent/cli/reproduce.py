@@ -38,4 +38,4 @@ def reproduce(
         )
         options.save_figure(result.figure, picture)
         typer.echo()
-    typer.echo("Published numbers are approximate: most are recalled from the book's plots.")
+    typer.echo("Most published numbers are read from the book's plots. Those not checked are from memory.")

@@ -18,7 +18,7 @@ class Reproduction(NamedTuple):
     name: str
     title: str
     figure: "Figure"
-    findings: "pd.DataFrame"  # indexed by quantity, with the columns "ours" and "published"
+    findings: "pd.DataFrame"  # indexed by quantity, with the columns "ours", "published" and "checked"
 
 
 def experiment_names() -> list[str]:
@@ -52,4 +52,8 @@ def reproduce(name: str, runs: int | None = None, n_jobs: int = 1) -> Reproducti
     ours = pkgutil.resolve_name(f"sarsa_agent.reproduce.{experiment.draw}")(experiment, figure)
     figure.suptitle(experiment.title)
     findings = pd.DataFrame({"ours": ours, "published": experiment.published}, list(ours), dtype=float)
+    findings["checked"] = [
+        "" if quantity not in experiment.published else "no" if quantity in experiment.unchecked else "yes"
+        for quantity in ours
+    ]
     return Reproduction(name, experiment.title, figure, findings.rename_axis("quantity"))

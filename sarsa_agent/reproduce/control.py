@@ -29,7 +29,7 @@ def windy_gridworld(experiment: Experiment, figure: Any) -> Findings:
     run.model.weights = population.weights[0]
     plots.value_map(run.model.env, run.model, right)
     plots.policy_arrows(run.model.env, run.model, right)
-    return {"episodes in 8,000 steps": len(lengths), "median length of the last 30": np.median(lengths[-30:])}
+    return {"episodes in 8,000 steps": len(lengths), "mean length of the last 30": lengths[-30:].mean()}
 
 
 def cliff_step_sizes(experiment: Experiment, figure: Any) -> Findings:

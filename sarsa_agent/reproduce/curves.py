@@ -12,7 +12,7 @@ from sarsa_agent.reproduce.experiment import Experiment
 from sarsa_agent.studies import Sweep
 from sarsa_agent.studies.plots import add_legend, draw_band
 from sarsa_agent.studies.report import count
-from sarsa_agent.studies.statistics import Estimate, mean_interval
+from sarsa_agent.studies.statistics import Estimate, mean_interval, with_spread
 
 Findings = dict[str, float]
 
@@ -48,10 +48,10 @@ def step_size_lines(experiment: Experiment, labels: Iterable[str]) -> Iterator[L
 
 
 def draw(axes: Any, lines: list[Line], options: dict[str, Any], **style: Any) -> None:
-    """Means with 95% intervals. A line ends where a run diverged."""
+    """Means with 95% intervals or, for few runs, their range. A line ends where a run diverged."""
     entries = []
     for index, line in enumerate(lines):
-        mean, *ends = (np.clip(part, -1e6, 1e6) for part in mean_interval(line.y))
+        mean, *ends = (np.clip(part, -1e6, 1e6) for part in with_spread(mean_interval, line.y))
         is_shown = np.clip(mean, *options["ylim"]) == mean  # the band of a runaway mean would cover the rest
         estimate = Estimate(mean, *np.where(is_shown, ends, np.nan))
         entries.append((draw_band(axes, line.x, estimate, index, linewidth=1.3, **style), line.label))

@@ -27,6 +27,7 @@ class Experiment:
         data, self._n_jobs = read_toml(path), n_jobs
         self.title, self.draw, self.size = data["title"], data["draw"], data.get("size", (6.4, 4.2))
         self.published, self.axes = data.get("published", {}), data.get("axes", {})
+        self.unchecked = data.get("unchecked", [])  # published values that are recalled from memory
         self.parts: dict[str, dict[str, Any]] = {}
         common = data.get("common", {})
         for label, own in data["sweeps"].items():
@@ -36,7 +37,7 @@ class Experiment:
                 part["seeds"] = min(part["seeds"], checks.whole_number("runs", runs))
 
     def sweep(self, label: str) -> Sweep:
-        return sweep(**self.parts[label], fresh_seeds=0, n_jobs=self._n_jobs)
+        return sweep(**self.parts[label], measurements=1, fresh_seeds=0, n_jobs=self._n_jobs)
 
     def paths(self, label: str) -> Paths:
         """The weights, in place of a score, at each checkpoint of a part with no grid."""

@@ -45,7 +45,10 @@ FINDINGS = {
         1,
         lambda f: f["sampled, w8"] > 100 and f["expected, w8"] == pytest.approx(335, abs=0.01),
     ),
-    "figure-11.5": (1, lambda f: f["expected, RMSPBE"] < 0.01 and f["expected, RMSVE"] > 1.9),
+    "figure-11.5": (
+        1,
+        lambda f: f["expected, RMSPBE"] < 0.01 and f.filter(like="RMSVE").between(1.9, 2).all(),
+    ),
     "figure-12.6": (10, lambda f: best(f, "λ = 0.8") < 0.8 * min(best(f, "λ = 0"), best(f, "λ = 1"))),
     "figure-12.8": (10, lambda f: best(f, "λ = 0.9") < 0.8 * min(best(f, "λ = 0"), best(f, "λ = 1"))),
     "figure-12.10": (4, lambda f: best(f, "λ = 0.92") < 0.85 * best(f, "λ = 0")),
