@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sarsa_agent.linear.prediction import EmphaticTD as EmphaticTD
     from sarsa_agent.linear.prediction import MonteCarlo as MonteCarlo
     from sarsa_agent.multiagent import IndependentLearners as IndependentLearners
-    from sarsa_agent.schedules import RobbinsMonro as RobbinsMonro
+    from sarsa_envs.schedules import RobbinsMonro as RobbinsMonro
 
 LEARNERS = {
     "SARSA": "sarsa_agent.linear.control",
@@ -40,7 +40,7 @@ LEARNERS = {
 _MODULES = LEARNERS | {
     "NeuralSARSA": "sarsa_agent.neural",
     "IndependentLearners": "sarsa_agent.multiagent",
-    "RobbinsMonro": "sarsa_agent.schedules",
+    "RobbinsMonro": "sarsa_envs.schedules",
     "DivergenceError": "sarsa_agent.errors",
 }
 __all__ = list(_MODULES)

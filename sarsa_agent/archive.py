@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import math
 import os
 import zipfile
 import zlib
@@ -17,6 +18,16 @@ from sarsa_envs.files import atomic_path
 FORMAT = "sarsa-suite model"
 VERSION = 1
 
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    MemoryError,
+)
 Location = str | os.PathLike[str] | io.BufferedIOBase
 
 
@@ -53,14 +64,14 @@ def read(path: Location) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
         with zipfile.ZipFile(path) as file:
             names = [name for name in file.namelist() if name.endswith(".npy")]
-            members = {name: np.lib.format.read_array(file.open(name), allow_pickle=False) for name in names}
+            members = {name: _read_array(file, name) for name in names}
             content = json.loads(
                 file.read("model.json"), object_hook=lambda d: members[d["$array"]] if "$array" in d else d
             )
         if content["format"] != FORMAT:
             raise ValueError("it has another format")
-        is_newer, data = content["version"] > VERSION, content["data"]
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        is_newer, data = content["version"] > VERSION, dict(content["data"])
+    except _DAMAGE as error:
         raise ValueError(
             f"{path} is cut off, damaged, or not a model saved by sarsa_agent ({error}). Use another copy; "
             "SB3's own models open with their class, as in DQN.load(path)."
@@ -68,6 +79,17 @@ def read(path: Location) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     if is_newer:
         raise ValueError(f"{path} has format version {content['version']}. Upgrade sarsa-suite to open it.")
     return data, {name[7:-4]: array for name, array in members.items() if name.startswith("arrays/")}
+
+
+def _read_array(file: zipfile.ZipFile, name: str) -> np.ndarray:
+    """NumPy makes room for all that a header declares before it reads any."""
+    with file.open(name) as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if math.prod(shape) * dtype.itemsize > file.getinfo(name).file_size:
+            raise ValueError(f"{name} holds fewer numbers than it declares")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def stored_class(data: dict[str, Any]) -> Any:

@@ -5,18 +5,24 @@ from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import safe_mean
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from sarsa_agent import vec_envs
-from sarsa_agent.errors import UnknownSetting
+from sarsa_agent import env_record, observations, vec_envs
+from sarsa_agent.engines import chooser, layers
+from sarsa_agent.errors import UnknownSetting, one_at_a_time
 from sarsa_agent.logs import LogTimer, new_logger
 from sarsa_agent.saving import Saving
-from sarsa_agent.schedules import Rates, Timeline
+from sarsa_agent.schedules import Rates
 from sarsa_envs import checks
+from sarsa_envs.origins import OUR_PACKAGES, package_of
+from sarsa_envs.schedules import Timeline
+
+_SETTINGS = {"lr_schedule"}  # of any learner
 
 
 class SuiteAlgorithm(Saving, BaseAlgorithm):
@@ -24,8 +30,17 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
 
     defaults: ClassVar[dict[str, Any]] = {}
     is_control: ClassVar[bool] = True
+    has_true_online: ClassVar[bool] = False  # whether its target suits true online traces
     learning_rate: Any
     epsilon: Any = 0.0
+    action_masks: Any = False
+    _state_masks: np.ndarray | None = None  # for an env that can tell each state's mask
+    _allowed: np.ndarray | None = None  # for a task that forbids some actions
+    _fixed: ClassVar[tuple[str, ...]] = ()  # settings that `load` may not replace
+
+    def __init_subclass__(cls) -> None:
+        if package_of(cls) in OUR_PACKAGES:
+            _SETTINGS.update(cls.defaults)
 
     def __init__(
         self,
@@ -64,14 +79,18 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
         self._logger = new_logger(verbose, None, "", True)
         self.engine_used: str | None = None
         self.env_id: str | None = None
+        self.env_record: dict[str, Any] | None = None
         if env is not None:
             vec_env = self._wrap_env(env)
             self.observation_space = vec_envs.observed_space(vec_env)
             self.action_space = vec_env.action_space
             self._use_env(vec_env)
+            if self.action_masks is None:
+                self.action_masks = self._allowed is not None and settings.get("behaviour_policy") is None
             self._fill_defaults(vec_env)
         elif _init_setup_model:
             raise ValueError(f"{type(self).__name__} needs an env: an id, a Gymnasium env or a VecEnv.")
+        self._just_set = {name for name, value in settings.items() if value is not None}
         if _init_setup_model:
             self._setup_model()
             self.set_random_seed(seed)
@@ -81,7 +100,11 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
         """A model with the settings that were tuned for an id. Keywords replace single settings."""
         from sarsa_agent.presets import preset
 
-        return cls("LinearPolicy", env_id if env is None else env, **preset(env_id).settings | settings)
+        return cls(
+            "LinearPolicy",
+            env_id if env is None else env,
+            **preset(env_id).for_learner(cls, settings) | settings,
+        )
 
     @classmethod
     def _check_setting_name(cls, name: str) -> None:
@@ -94,6 +117,9 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.defaults:
             self.__dict__["_settings_changed"] = True  # for a loop to notice what a callback sets
+            self.__dict__.get("_just_set", set()).add(name)
+        elif name in _SETTINGS and "_just_set" in self.__dict__ and package_of(type(self)) in OUR_PACKAGES:
+            raise UnknownSetting(f"{type(self).__name__} has no {name}. It has: {', '.join(self.defaults)}.")
         object.__setattr__(self, name, value)
 
     @abstractmethod
@@ -111,6 +137,38 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
     def _use_env(self, env: VecEnv) -> None:
         self.env, self.n_envs, self._vec_normalize_env = env, env.num_envs, unwrap_vec_normalize(env)
         self.env_id = getattr(vec_envs.attribute(env, "spec"), "id", None)
+        self.env_record = env_record.take(env)
+        self._allowed, self._state_masks = vec_envs.published(env).allowed, None
+        self.__dict__["_settings_changed"] = True
+
+    def _check_masks(self) -> None:
+        """Take up the env's masks, after a change of the settings or of the env."""
+        if self.action_masks and self.env is not None and self._state_masks is None:
+            self._state_masks = layers.state_masks(self.env)
+        is_free = self.is_control and getattr(self, "behaviour_policy", None) is None
+        if self._allowed is not None and is_free and not self.action_masks:
+            raise ValueError("This task forbids some actions. Pass action_masks=True.")
+
+    def masks_at(self, states: Any, given: Any, n_rows: int) -> np.ndarray | None:
+        """The masks for `predict`: those given, else the states' own. A masked model never goes without."""
+        if given is not None:
+            return chooser.checked_masks(given, n_rows, int(self.action_space.n))  # type: ignore[attr-defined]
+        if not self.action_masks:
+            return None
+        if self._state_masks is None or not isinstance(self.observation_space, spaces.Discrete):
+            raise ValueError(
+                "This model learned with action masks, so predict needs action_masks=. SB3's evaluate_policy "
+                "and EvalCallback pass none: use sb3-contrib's maskable ones, compare, or your own loop."
+            )
+        return self._state_masks[np.ravel(states).astype(int) - self.observation_space.start]
+
+    def _restore_masks(self, saved: np.ndarray | None) -> None:
+        if saved is not None:
+            self._state_masks = (saved != 0).astype(np.uint8, "C").reshape(-1, self.action_space.n)  # type: ignore[attr-defined]
+
+    @abstractmethod
+    def _can_go_on_in(self, env: VecEnv) -> bool:
+        """Whether the episodes under way can go on in this env."""
 
     def _check_env(self, env: VecEnv) -> None:
         given = (vec_envs.observed_space(env), env.action_space)
@@ -124,6 +182,11 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         vec_env = self._wrap_env(env)
         self._check_env(vec_env)
+        if not force_reset and self.num_timesteps and not self._can_go_on_in(vec_env):
+            raise ValueError(
+                "force_reset=False asks to go on with the episodes under way, but this env is not where they "
+                "stand, and only an env that the compiled engine knows can be put there. Leave it out."
+            )
         if force_reset or vec_env.num_envs != self.n_envs:
             self._last_obs = None
         self._use_env(vec_env)
@@ -143,7 +206,20 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
         asked = checks.whole_number("total_timesteps", total_timesteps, 0)
         if self.env is None:
             raise ValueError("The model has no env. Pass env= to load, or call set_env(env).")
-        tb_log_name = tb_log_name or type(self).__name__
+        with one_at_a_time(self):
+            name = tb_log_name or type(self).__name__
+            self._learn(asked, callback, log_interval, name, reset_num_timesteps, progress_bar)
+        return self
+
+    def _learn(
+        self,
+        asked: int,
+        callback: MaybeCallback,
+        log_interval: int | None,
+        tb_log_name: str,
+        reset_num_timesteps: bool,
+        progress_bar: bool,
+    ) -> None:
         self._before_learning(reset_num_timesteps)
         is_custom, self._custom_logger = self._custom_logger, True
         try:
@@ -151,11 +227,11 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
                 self._logger = new_logger(
                     self.verbose, self.tensorboard_log, tb_log_name, reset_num_timesteps
                 )
-            total_timesteps, callback = self._setup_learn(
-                asked, callback, reset_num_timesteps, tb_log_name, progress_bar
-            )
-            if reset_num_timesteps:
-                self._current_progress_remaining = 1.0
+            with observations.guarded(self.env):  # type: ignore[arg-type]
+                total_timesteps, callback = self._setup_learn(
+                    asked, callback, reset_num_timesteps, tb_log_name, progress_bar
+                )
+            self._count(0, 0)  # as in SB3, progress is worked out anew for each call
             steps = -(-asked // self.n_envs)
             logs = LogTimer(self, log_interval, steps)
             callback.on_training_start(locals(), globals())
@@ -170,15 +246,13 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
             raise
         finally:
             self._custom_logger = is_custom
-        return self
 
     def _before_learning(self, is_new_run: bool) -> None:
         """Take up changed settings. Setting `_last_obs` to None here resets the envs."""
 
     def _timeline(self) -> Timeline:
         """From now to the end of the current call of `learn`."""
-        progress = self._current_progress_remaining
-        return Timeline(self.num_timesteps, self._total_timesteps, self.n_envs, progress, self._n_updates)
+        return Timeline(self.num_timesteps, self._total_timesteps, self.n_envs, self._n_updates)
 
     def _count(self, timesteps: int, episodes: int) -> None:
         state = self.__dict__  # past __setattr__, since a user's callback brings us here at every step
@@ -186,7 +260,7 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
         state["_n_updates"] += timesteps
         state["_episode_num"] += episodes
         remaining = 1 - self.num_timesteps / max(self._total_timesteps, 1)
-        state["_current_progress_remaining"] = max(min(self._current_progress_remaining, remaining), 0.0)
+        state["_current_progress_remaining"] = max(remaining, 0.0)
 
     def _current_rates(self) -> tuple[float, float]:
         """Alpha and epsilon for the next step."""
@@ -202,7 +276,7 @@ class SuiteAlgorithm(Saving, BaseAlgorithm):
         return self._current_rates()[1]
 
     def lr_schedule(self, progress_remaining: float) -> float:
-        timeline = Timeline(0, np.inf, 1, progress_remaining, self._n_updates)
+        timeline = Timeline(1 - progress_remaining, 1, lifetime=self._n_updates)
         return float(Rates(self.learning_rate, 0.0, timeline).block(0, 1)[0, 0])
 
     def dump_logs(self) -> None:

@@ -7,10 +7,12 @@ import numpy as np
 from stable_baselines3.common.utils import get_system_info
 
 import sarsa_agent
-from sarsa_agent import archive, stored
+from sarsa_agent import archive, env_record, stored
 from sarsa_agent.errors import DivergenceError
-from sarsa_agent.schedules import as_schedule
+from sarsa_envs import checks
+from sarsa_envs.schedules import as_schedule
 
+MAX_ENVS = 2**20
 _COUNTERS = {  # the name in the file, and SB3's
     "timesteps": "num_timesteps",
     "total_timesteps": "_total_timesteps",
@@ -39,6 +41,15 @@ class Saving:
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Take back what `_state` gave. It runs after `_setup_model` and before `set_env`."""
+
+    def _take_up(self, replaced: dict[str, Any]) -> None:
+        """Bring what was learned in line with the settings that `load` replaced."""
+
+    def _check_replaced(self: Any, saved: dict[str, Any], replaced: dict[str, Any]) -> None:
+        for name in set(self._fixed) & replaced.keys():
+            is_same = stored.digest(self._stored_settings()[name]) == stored.digest(saved[name])
+            if stored.is_whole(saved[name]) and not is_same:
+                raise ValueError(f"What the model has learned rests on its {name}. Make a new model instead.")
 
     def _stored_settings(self: Any) -> dict[str, Any]:
         settings = {name: getattr(self, name) for name in self.defaults}
@@ -84,7 +95,9 @@ class Saving:
             "observation_space": stored.space_to_data(self.observation_space),
             "action_space": stored.space_to_data(self.action_space),
             "settings": self._stored_settings()
-            | {"seed": self.seed, "stats_window_size": self._stats_window_size},
+            | {"seed": self.seed, "stats_window_size": self._stats_window_size, "verbose": self.verbose}
+            | {"tensorboard_log": self.tensorboard_log and str(self.tensorboard_log)},
+            "env": env_record.to_data(self.env_record),
             "counters": {name: getattr(self, attribute) for name, attribute in _COUNTERS.items()},
             "state": self._state(),
         }, arrays
@@ -96,7 +109,12 @@ class Saving:
 
     @classmethod
     def from_data(
-        cls: Any, data: dict[str, Any], arrays: dict[str, np.ndarray], env: Any = None, **settings: Any
+        cls: Any,
+        data: dict[str, Any],
+        arrays: dict[str, np.ndarray],
+        env: Any = None,
+        force_reset: bool = True,
+        **settings: Any,
     ) -> Any:
         """The model that `to_data` described. `settings` replace stored ones."""
         try:
@@ -113,16 +131,24 @@ class Saving:
             model.action_space = stored.space_from_data(data["action_space"])
             for name, attribute in _COUNTERS.items():
                 setattr(model, attribute, data["counters"][name])
+            checks.whole_number(
+                "The number of envs in a model that is not damaged", model.n_envs, high=MAX_ENVS
+            )
+            model.env_record, model._just_set = data.get("env"), set(settings)
             model._describe(data["state"])
             model._setup_model()
+            model._check_replaced(data["settings"], settings)
             model.set_parameters({"policy": arrays})
             model._restore(data["state"])
-        except (LookupError, AttributeError) as error:
+            model._take_up(settings)
+        except (LookupError, AttributeError, TypeError, MemoryError) as error:
+            if isinstance(error, ValueError):
+                raise
             raise ValueError(f"The saved model is damaged ({error!r}). Use another copy.") from error
         if "seed" in settings:
             model.set_random_seed(model.seed)
         if env is not None:
-            model.set_env(env)
+            model.set_env(env, force_reset)
         return model
 
     @classmethod
@@ -147,4 +173,4 @@ class Saving:
             raise ValueError(f"{path} holds a {kind.__name__} model. Open it with {kind.__name__}.load.")
         # As in SB3, custom objects that name nothing in the file are ignored.
         replaced = {name: value for name, value in (custom_objects or {}).items() if name in cls.defaults}
-        return cls.from_data(data, arrays, env, **replaced | settings | {"device": device})
+        return cls.from_data(data, arrays, env, force_reset, **replaced | settings | {"device": device})

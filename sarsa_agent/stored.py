@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sarsa_agent import schedules
+from sarsa_envs import schedules
 from sarsa_envs.features import FeatureMap
 
 NOT_DATA = "$not data"  # stands in for a user's function or object

@@ -1,11 +1,7 @@
 """From whatever the user passes as an env to an SB3 VecEnv, and what can be learned about it."""
 
-import contextlib
-import copy
 import functools
 import operator
-from collections import deque
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -15,19 +11,9 @@ from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
+from sarsa_agent.monitor import CompactMonitor
 from sarsa_envs.env import Published
 from sarsa_envs.features.binding import count_actions
-
-
-class RecentMonitor(Monitor[Any, Any]):
-    """The Monitor of an env that came without one. It keeps recent episodes only, so memory stays flat."""
-
-    KEPT = 100
-
-    def __init__(self, env: gym.Env[Any, Any]) -> None:
-        super().__init__(env)
-        for name in ("episode_returns", "episode_lengths", "episode_times"):
-            setattr(self, name, deque(maxlen=self.KEPT))
 
 
 class Unnest(gym.ObservationWrapper[Any, Any, Any]):
@@ -74,7 +60,7 @@ def as_vec_env(env: Any) -> VecEnv:
     if isinstance(env, VecEnv):
         return env
     env = Unnest(env) if is_nested(env.observation_space) else env
-    env = env if is_wrapped(env, Monitor) else RecentMonitor(env)
+    env = env if is_wrapped(env, Monitor) else CompactMonitor(env)
     return DummyVecEnv([lambda: env])
 
 
@@ -92,31 +78,3 @@ def observed_space(env: VecEnv) -> spaces.Space[Any]:
 def published(env: VecEnv) -> Published:
     found = attribute(env, "published")
     return found if isinstance(found, Published) else Published()
-
-
-@contextlib.contextmanager
-def last_observations_kept(env: VecEnv) -> Iterator[None]:
-    """DummyVecEnv copies an episode's last observation only after the reset that may overwrite it."""
-    inner = env.unwrapped
-    if not isinstance(inner, DummyVecEnv):
-        yield
-        return
-    envs: list[Any] = inner.envs
-    own = [None if getattr(each.reset, "__func__", None) is type(each).reset else each.reset for each in envs]
-    for i, each in enumerate(envs):
-        each.reset = functools.partial(_copy_then_reset, inner.buf_infos, i, each.reset)
-        each.reset.is_harmless = not own[i]  # tells the engines that the env is unchanged
-    try:
-        yield
-    finally:
-        for each, reset in zip(envs, own, strict=True):
-            del each.reset
-            if reset:
-                each.reset = reset
-
-
-def _copy_then_reset(infos: list[dict[str, Any]], i: int, reset: Callable[..., Any], **arguments: Any) -> Any:
-    for key in ("terminal_observation", "action_mask"):
-        if key in infos[i]:
-            infos[i] = infos[i] | {key: copy.deepcopy(infos[i][key])}
-    return reset(**arguments)

@@ -92,21 +92,28 @@ class NStep(Dense):
 class Differential(Dense):
     average = 0.0
 
+    n = 1
+
     def update(self, t, memory):
-        delta = t.reward - self.average + self.w @ (t.next_x - t.x)
-        self.average += self.beta * delta
-        self.w = self.w + self.alpha * delta * t.x
+        waiting, tail, errors = memory.setdefault("waiting", []), self.next_value(t), 0.0
+        waiting.append(t)
+        while len(waiting) == self.n or (t.ends and waiting):
+            target, x = sum(s.reward - self.average for s in waiting) + tail, waiting.pop(0).x
+            errors += (delta := target - self.w @ x)
+            self.w = self.w + self.alpha * delta * x
+        self.average += self.beta * errors
 
 
 class Gradient(Dense):
-    is_gtd2, shrink = False, 0.0
+    is_gtd2, shrink, is_weighted = False, 0.0, False
 
     def update(self, t, memory):
         h = getattr(self, "h", 0 * self.w)
         delta, estimate = self.delta(t), h @ t.x
         first = estimate if self.is_gtd2 else t.ratio * delta
         self.w = self.w + self.alpha * (first * t.x - t.ratio * self.gamma * estimate * t.next_x)
-        self.h = h + self.beta * ((t.ratio * delta - estimate) * t.x - self.shrink * h)
+        error = t.ratio * (delta - estimate) if self.is_weighted else t.ratio * delta - estimate
+        self.h = h + self.beta * (error * t.x - self.shrink * h)
 
 
 class Emphatic(Dense):

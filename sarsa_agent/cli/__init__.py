@@ -1,5 +1,6 @@
 """The `sarsa` command. Each subcommand imports what is heavy only when it runs."""
 
+import io
 import os
 import sys
 import warnings
@@ -33,6 +34,8 @@ _USERS_FAULTS = (ValueError, OSError, ImportError, DivergenceError, gym.error.Er
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # many Windows consoles have no Greek letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

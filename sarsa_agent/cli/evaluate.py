@@ -1,5 +1,6 @@
 """`sarsa evaluate`."""
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,17 +45,8 @@ def evaluate(
         return
     if frozen:
         raise ValueError(f"--freeze is for games, and {path} holds one learner.")
-    from sarsa_agent.envs import find_env
-    from sarsa_agent.studies.setups import Recipe
-
-    trained_on = data["counters"]["env_id"]
-    if not (env or trained_on):
-        raise ValueError(f"{path} learned on an env with no id. Name one with --env.")
-    if not env and ":" in trained_on:
-        raise ValueError(f"{path} names a module, and opening a file imports none. Name the env with --env.")
-    spec = find_env(env or trained_on)
-    stored = data.get("env_args", {}) if spec.id == trained_on else {}
-    recipe = Recipe(spec, archive.stored_class(data), env_args=stored | arguments)
+    recipe = _recipe(path, data, env, arguments)
+    spec = recipe.spec
     model = archive.load_model(path, recipe.make_env())
     typer.echo(f"{data['algorithm']} on {spec.id}, after {model.num_timesteps:,} steps")
     if model.is_control:
@@ -69,9 +61,40 @@ def evaluate(
             f"RMSVE {exact.rmsve(model.weights):.6g}, RMSPBE {exact.rmspbe(model.weights):.6g} (exact)"
         )
     if gif:
-        filmed = Recipe(spec, recipe.algorithm, env_args=recipe.env_args | {"render_mode": "rgb_array"})
+        filmed = dataclasses.replace(recipe, env_args=recipe.env_args | {"render_mode": "rgb_array"})
         with filmed.make_env() as scene:
             _save_gif(_frames(model, scene, seed), scene.metadata, gif)
+
+
+def _recipe(path: Path, data: dict[str, Any], env: str | None, arguments: dict[str, Any]) -> Any:
+    """The env that is named, or else the very one that the model learned on."""
+    from sarsa_agent import archive, env_record, stored
+    from sarsa_agent.envs import find_env
+    from sarsa_agent.studies.setups import Recipe
+
+    trained_on, record = data["counters"]["env_id"], data.get("env") or {}
+    if not (env or trained_on):
+        raise ValueError(f"{path} learned on an env with no id. Name one with --env.")
+    if not env and ":" in trained_on:
+        raise ValueError(f"{path} names a module, and opening a file imports none. Name the env with --env.")
+    spec = find_env(env or trained_on)
+    saved = (record.get("arguments") or data.get("env_args", {})) if spec.id == trained_on else {}
+    kept = {name: value for name, value in saved.items() if stored.is_whole(value)}
+    recipe = Recipe(spec, archive.stored_class(data), env_args=kept | arguments)
+    if env:
+        return recipe
+    wrappers = set(record.get("wrappers", ())) - {each.name for each in spec.additional_wrappers}
+    lost = saved.keys() - kept.keys() - arguments.keys()
+    difference = f"the wrapper {min(wrappers)}" if wrappers else f"its own {min(lost)}" if lost else None
+    if not (difference or arguments):
+        with recipe.make_env() as made, recipe.make_env() as spare:
+            difference = env_record.difference(data, made, spare)
+    if difference:
+        raise ValueError(
+            f"{path} learned on {spec.id} with {difference}, which the file cannot give back. Score it in "
+            f"Python on that env or, to score it on this one all the same, add --env {spec.id}."
+        )
+    return recipe
 
 
 def _play(model: Any, recipe: Any, episodes: int, seed: int, quiet: bool) -> list[float]:
@@ -112,22 +135,29 @@ def _evaluate_players(
 
 def _print_returns(subject: str, returns: list[float]) -> None:
     from sarsa_agent.studies.report import count, figure
-    from sarsa_agent.studies.statistics import mean_interval
+    from sarsa_agent.studies.statistics import ENOUGH, mean_interval
 
     mean, low, high = mean_interval(returns)
     extremes = f"{figure(min(returns))} to {figure(max(returns))}"
-    spread = f"95% interval {figure(low)} to {figure(high)}; range {extremes}"
+    interval = (
+        f"95% interval {figure(low)} to {figure(high)}"
+        if len(returns) >= ENOUGH
+        else "too few for an interval"
+    )
+    spread = f"{interval}; range {extremes}"
     detail = f" ({spread})" if len(returns) > 1 else ""
     typer.echo(f"{subject} over {count(len(returns), 'episode')}: {figure(mean)}{detail}")
 
 
 def _frames(model: Any, env: Any, seed: int) -> Iterator[Any]:
-    from sarsa_agent.studies.evaluation import evaluation_seed, masks_for
+    from sarsa_agent.studies.evaluation import evaluation_seed, mask_reader
 
     observation, info = env.reset(seed=evaluation_seed(seed))
+    read_mask = mask_reader(model)
     yield env.render()
     while True:
-        action, _ = model.predict(observation, deterministic=model.is_control, **masks_for(model, [info]))
+        mask = read_mask and read_mask(env, info)
+        action, _ = model.predict(observation, deterministic=model.is_control, action_masks=mask)
         observation, _, terminated, truncated, info = env.step(action.item())
         yield env.render()
         if terminated or truncated:

@@ -36,21 +36,20 @@ def train(
         parse_pairs(freeze, options.parse_player),
     )
     options.import_modules(imports)
-    from sarsa_agent import archive
     from sarsa_agent.envs import find_env
     from sarsa_agent.presets import preset as find_preset
     from sarsa_agent.studies.algorithms import find_algorithm, is_ours
     from sarsa_agent.studies.candidates import build_recipe
 
     spec, budget = find_env(env), DEFAULT_STEPS
-    if preset:
-        tuned = find_preset(spec.id)
-        algo, given, budget = algo or tuned.algorithm, tuned.settings | given, tuned.steps
-    algorithm = find_algorithm(algo or "sarsa")
+    tuned = find_preset(spec.id) if preset else None
+    algorithm = find_algorithm(algo or (tuned.algorithm if tuned else "sarsa"))
     if not is_ours(algorithm):
         raise ValueError(
             f"train saves the suite's learners. To run {algorithm.__name__}, use `sarsa compare`."
         )
+    if tuned:
+        given, budget = tuned.for_learner(algorithm, given) | given, tuned.steps
     path = options.free_path(out, f"{options.short_name(spec.id)}-{algorithm.__name__.lower()}.zip", force)
     if is_game(spec.id):
         from sarsa_agent import IndependentLearners
@@ -68,19 +67,14 @@ def train(
         raise ValueError(f"--shared and --freeze are for games, and {spec.id} has one player.")
     else:
         recipe = build_recipe(spec, algorithm, given, arguments)
-        model, arguments = recipe.make_model(seed), recipe.env_args
+        model = recipe.make_model(seed)
     is_whole = _learn(model, budget if steps is None else steps, quiet)
-    if is_game(spec.id):
+    model.save(path)
+    if is_game(spec.id) and model.num_timesteps:
         from sarsa_agent.multiagent.plots import plot_history
 
-        model.save(path)
-        if model.num_timesteps:
-            options.save_figure(
-                plot_history(model.history), options.free_path(None, str(path.with_suffix(".png")), force)
-            )
-    else:
-        data, arrays = model.to_data()
-        archive.write(path, data | {"env_args": arguments}, arrays)  # for `evaluate` to make the same env
+        picture = options.free_path(None, str(path.with_suffix(".png")), force)
+        options.save_figure(plot_history(model.history), picture)
     _summarise(model, algorithm.__name__, spec.id, path)
     if not is_whole:
         raise typer.Exit(130)

@@ -6,8 +6,12 @@ from typing import Any
 from stable_baselines3.common import callbacks as stock
 
 from sarsa_agent.logs import NEVER
+from sarsa_envs.classics import full_name
+from sarsa_envs.origins import replaced_methods
 
 _PERIODS: dict[type, str] = {stock.EvalCallback: "eval_freq", stock.CheckpointCallback: "save_freq"}
+# RL Zoo's, by name: one acts only at evaluations, the other only on a VecNormalize, which is never compiled.
+_ZOO_TRIAL, _ZOO_SAVER = "rl_zoo3.callbacks.TrialEvalCallback", "rl_zoo3.callbacks.SaveVecNormalizeCallback"
 _TIMED = (stock.EveryNTimesteps, stock.LogEveryNTimesteps)
 _IDLE = (
     stock.CallbackList,
@@ -29,7 +33,7 @@ class CallbackPlan:
             return 1, NEVER
         steps = episodes = NEVER
         for callback in self._stepped:
-            kind = type(callback)
+            kind = _kind(callback)
             if kind in _PERIODS:
                 if (period := getattr(callback, _PERIODS[kind])) > 0:
                     steps = min(steps, max(int(period - callback.n_calls % period), 1))
@@ -54,6 +58,10 @@ class CallbackPlan:
                 callback.pbar.update(steps * n_envs)
 
 
+def _kind(callback: Any) -> type:
+    return stock.EvalCallback if full_name(type(callback)) == _ZOO_TRIAL else type(callback)
+
+
 def _called_each_step(callback: Any) -> Iterator[Any]:
     yield callback
     if type(callback) is stock.CallbackList:
@@ -62,7 +70,9 @@ def _called_each_step(callback: Any) -> Iterator[Any]:
 
 
 def _first_unknown(callback: Any) -> str | None:
-    kind = type(callback)
+    kind = _kind(callback)
+    if replaced_methods(kind):
+        return kind.__name__
     if kind not in (*_PERIODS, *_TIMED, *_IDLE, *_AFTER_EVALUATION) or {"on_step", "_on_step"} & set(
         vars(callback)
     ):
@@ -72,5 +82,6 @@ def _first_unknown(callback: Any) -> str | None:
     if kind is stock.LogEveryNTimesteps:
         return None
     children = [getattr(callback, name, None) for name in ("callback", "callback_on_new_best")]
-    names = (_first_unknown(child) for child in [*children, *getattr(callback, "callbacks", ())] if child)
+    children = [child for child in children if child and full_name(type(child)) != _ZOO_SAVER]
+    names = map(_first_unknown, [*children, *getattr(callback, "callbacks", ())])
     return next(filter(None, names), None)

@@ -8,14 +8,20 @@ from sarsa_agent.rules.choice import Actions, EpsilonGreedy, Softmax, choose_eac
 from sarsa_envs import checks
 from sarsa_envs.portable import Fixed, Kernel
 
-EXPLORATION = {"epsilon": 0.1, "exploration": "epsilon_greedy", "temperature": 1.0, "action_masks": False}
+EXPLORATION = {"epsilon": 0.1, "exploration": "epsilon_greedy", "temperature": 1.0, "action_masks": None}
 
 
-def check_exploration(model: Any) -> None:
+def check_exploration(model: Any, just_set: set[str]) -> None:
     checks.one_of("exploration", model.exploration, ["epsilon_greedy", "softmax"])
     checks.flag("action_masks", model.action_masks)
     if checks.positive("temperature", model.temperature) != 1 and model.exploration != "softmax":
         raise ValueError('temperature has an effect only with exploration="softmax". Pass that too.')
+    is_idle = model.exploration == "softmax" or getattr(model, "behaviour_policy", None) is not None
+    if is_idle and "epsilon" in just_set:
+        just_set.remove("epsilon")  # once refused, it stands in nobody's way
+        raise ValueError(
+            "epsilon has no effect beside softmax exploration or a behaviour_policy. Leave it out."
+        )
 
 
 def explorer(exploration: str, actions: Actions) -> Any:

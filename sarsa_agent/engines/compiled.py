@@ -12,6 +12,7 @@ from sarsa_agent.engines.layers import Layers
 from sarsa_agent.engines.lockstep import Lockstep
 from sarsa_agent.rules.agent import Agent
 from sarsa_agent.schedules import Rates
+from sarsa_envs.classics import checked_state
 from sarsa_envs.simulator import new_simulator, stream_addresses
 
 
@@ -27,7 +28,8 @@ class CompiledEngine:
         dtype = envs[0].base.observation_space.dtype
         self._world = new_simulator(envs[0].dynamics, dtype, envs[0].time_limit, self._generators)
         self._lockstep = Lockstep(agent, self._world)
-        self._began = time.time()
+        self._began = self._recorded_until = time.time()
+        self._writes_file = any(monitor.results_writer for layers in envs for monitor in layers.monitors)
         self.locals: dict[str, Any] = {}
 
     def start(self, observations: Any) -> None:
@@ -62,7 +64,9 @@ class CompiledEngine:
 
     def _borrow(self) -> None:
         for i, layers in enumerate(self._envs):
-            self._world.states[i], self._world.ages[i] = layers.twin.get_state(layers.base), layers.age
+            row = self._world.states[i]
+            row[:] = checked_state(layers.dynamics, layers.twin.get_state(layers.base), row)
+            self._world.ages[i] = layers.age
             if layers.base.np_random is not self._generators[i]:  # a callback has seeded the env
                 self._generators[i] = layers.base.np_random
                 self._world.streams[i] = stream_addresses(self._generators[i])
@@ -74,9 +78,13 @@ class CompiledEngine:
                 monitor.total_steps += steps
 
     def _record(self, log: np.ndarray) -> None:
+        # SB3 sorts a Monitor file's episodes by their times, so no two may share one.
+        gap = max((time.time() - self._recorded_until) / len(log), 1e-6 if self._writes_file else 0.0)
+        times = self._recorded_until + gap * np.arange(1, len(log) + 1)
+        self._recorded_until = times[-1]
         for i, layers in enumerate(self._envs):
-            own = log if len(self._envs) == 1 else log[log["lane"] == i]
-            layers.record(own["length"], own["total"])
+            own = np.s_[:] if len(self._envs) == 1 else log["lane"] == i
+            layers.record(log["length"][own], log["total"][own], times[own])
         now = time.time() - self._began
         recent = log[-(self._recent_episodes.maxlen or 1) :].tolist()
         self._recent_episodes.extend([{"r": total, "l": length, "t": now} for _, length, total in recent])

@@ -13,12 +13,14 @@ _CAUSES = {
     "with gymnasium.wrappers.TimeLimit, or use TD.",
     state.NOT_CONTINUING: "the episode terminated, but the average reward is for tasks that go on for ever. "
     "Use SARSA.",
+    state.ENDLESS: "the episode may never end, so a budget in episodes may never be spent. Give the "
+    "budget in steps, or give the env a time limit with max_episode_steps.",
 }
 
 
 def error(fault: int, steps_learned: int) -> ValueError:
     step = steps_learned + (
-        fault not in (state.DIVERGED, state.EPISODE_TOO_LONG)
+        fault not in (state.DIVERGED, state.EPISODE_TOO_LONG, state.ENDLESS)
     )  # others precede the update
     kind = DivergenceError if fault >= state.DIVERGED else ValueError
     return kind(f"Learning stopped at step {step:,}: {_CAUSES[fault]}")

@@ -1,7 +1,6 @@
 """The layers of a VecEnv that compiled code can stand in for, and the state that they hold."""
 
 import functools
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,15 +10,18 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from sarsa_agent import stored
-from sarsa_agent.vec_envs import RecentMonitor
-from sarsa_envs.classics import NotPortable, check_unpatched, full_name, twin_of
-from sarsa_envs.env import wrappers_of
+from sarsa_agent.monitor import CompactMonitor
+from sarsa_envs.classics import check_fits, full_name, twin_of
+from sarsa_envs.env import TaskEnv, wrappers_of
+from sarsa_envs.origins import check_unpatched, inherits
+from sarsa_envs.portable import NotPortable
 from sarsa_envs.wrappers import FeatureWrapper, StateActionFeatures, StateFeatures
 
 # By name, since RL Zoo replaces Gymnasium's class with its own.
 _TIME_LIMITS = ("gymnasium.wrappers.common.TimeLimit", "rl_zoo3.gym_patches.PatchedTimeLimit")
+_TAXI = "gymnasium.envs.toy_text.taxi.TaxiEnv"
 _CHECKERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
-_MONITORS = (Monitor, RecentMonitor)
+_MONITORS = (Monitor, CompactMonitor)
 _FEATURES = (StateFeatures, StateActionFeatures)
 
 
@@ -75,6 +77,7 @@ class Layers:
                 self.time_limits.append(layer)
         self.twin = twin_of(self.base)
         self.dynamics = self.twin.dynamics(self.base)
+        check_fits(self.dynamics, self.base)
         self.time_limit = min((layer._max_episode_steps for layer in self.time_limits), default=None)
 
     @functools.cached_property
@@ -93,25 +96,46 @@ class Layers:
         for monitor in self.monitors:
             monitor.rewards = _Tally(episode_return, age)
 
-    def record(self, lengths: np.ndarray, returns: np.ndarray) -> None:
+    def record(self, lengths: np.ndarray, returns: np.ndarray, times: np.ndarray) -> None:
         """Tell the Monitors of episodes that have just ended."""
         for monitor in self.monitors:
-            kept = np.s_[-RecentMonitor.KEPT :] if type(monitor) is RecentMonitor else np.s_[:]
-            totals, counts, now = (
-                returns[kept].tolist(),
-                lengths[kept].tolist(),
-                time.time() - monitor.t_start,
-            )
-            monitor.episode_returns.extend(totals)
-            monitor.episode_lengths.extend(counts)
-            monitor.episode_times.extend([now] * len(counts))
+            columns = returns, lengths, times - monitor.t_start
+            kept = monitor.episode_returns, monitor.episode_lengths, monitor.episode_times
+            if type(monitor) is not CompactMonitor:
+                for own, column in zip(kept, columns, strict=True):
+                    own.extend(column.tolist())
+            elif not monitor.is_full:
+                for own, column in zip(kept, columns, strict=True):
+                    own.frombytes(column.tobytes())
+                monitor.keep_within_limit()
             if monitor.results_writer:
-                rows = (
-                    {"r": round(r, 6), "l": n, "t": round(now, 6)}
-                    for r, n in zip(totals, counts, strict=True)
-                )
+                episodes = zip(*(column.tolist() for column in columns), strict=True)
+                rows = ({"r": round(r, 6), "l": n, "t": round(t, 7)} for r, n, t in episodes)
                 monitor.results_writer.logger.writerows(rows)
                 monitor.results_writer.file_handler.flush()
+
+
+def state_masks(env: VecEnv) -> np.ndarray | None:
+    """Each state's action mask, for an env that can tell them and that no wrapper may overrule."""
+    inner = env.unwrapped
+    if not isinstance(inner, DummyVecEnv):
+        return None
+    tables: list[Any] = []
+    for each in inner.envs:
+        base: Any = each.unwrapped
+        for layer in wrappers_of(each):
+            is_known = _is_transparent(layer) or type(layer) in _FEATURES
+            if not inherits(layer, type(layer) if is_known else gym.RewardWrapper, "step", "reset"):
+                return None
+        if isinstance(base, TaskEnv) and base.allowed is not None and base.follows_dynamics():
+            tables.append(base.allowed)
+        elif full_name(type(base)) == _TAXI and inherits(base, type(base)):
+            tables.append([base.action_mask(state) for state in range(base.observation_space.n)])
+        else:
+            return None
+    return (
+        np.array(tables[0], np.uint8) if all(np.array_equal(tables[0], table) for table in tables) else None
+    )
 
 
 def known_layers(env: VecEnv) -> list[Layers]:
@@ -120,6 +144,7 @@ def known_layers(env: VecEnv) -> list[Layers]:
         raise NotPortable(f"{type(env).__name__} is not a plain DummyVecEnv")
     check_unpatched(env)
     first, *others = all_layers = [Layers(each) for each in env.envs]
-    if any(layers.fingerprint != first.fingerprint for layers in others):
+    kinds = {type(layers.dynamics) for layers in all_layers}
+    if len(kinds) > 1 or any(layers.fingerprint != first.fingerprint for layers in others):
         raise NotPortable("the envs differ from each other")
     return all_layers

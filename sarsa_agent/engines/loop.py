@@ -68,18 +68,30 @@ def play(
     q: np.ndarray,
     weights: np.ndarray,
     returns: np.ndarray,
-) -> None:
-    """Fill `returns[lane]` with episodes of the deterministic policy of `weights[lane]`."""
+    played: int,
+    steps: int,
+) -> int:
+    """Add to `returns[lane]` the episodes of the deterministic policy of `weights[lane]`, a lane at a time.
+
+    It goes on after `played` whole episodes, for at most `steps` steps. Returns how many are then whole.
+    """
     q = in_registers(q, features.heads)
-    for i in range(len(returns)):
-        for episode in range(returns.shape[1]):
-            observation, total, is_over = world.reset(i), 0.0, False
-            while not is_over:
-                if not features.encode(observation, phi):
-                    total = np.nan
-                    break
-                features.dots(phi, weights[i], q)
-                action = actions.greedy(q, int(observation[0]) if actions.is_masked else 0)[0]
-                observation, reward, terminated, truncated = world.step(i, action)
-                total, is_over = total + reward, terminated or truncated
-            returns[i, episode] = total
+    while played < returns.size:
+        i, episode = divmod(played, returns.shape[1])
+        observation = world.observe(i) if world.ages[i] else world.reset(i)
+        total, is_over = returns[i, episode], False
+        while not is_over:
+            if not features.encode(observation, phi):
+                total = np.nan
+                break
+            features.dots(phi, weights[i], q)
+            action = actions.greedy(q, int(observation[0]) if actions.is_masked else 0)[0]
+            observation, reward, terminated, truncated = world.step(i, action)
+            total, is_over, steps = total + reward, terminated or truncated, steps - 1
+            if steps <= 0 and not is_over:
+                returns[i, episode] = total
+                return played
+        returns[i, episode], world.ages[i], played = total, 0, played + 1
+        if steps <= 0:
+            break
+    return played

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from sarsa_agent.engines.stepper import Stepper
 from sarsa_agent.rules.state import CONTINUED, STARTED, TERMINATED, TRUNCATED
@@ -27,6 +27,8 @@ class PythonEngine:
     ) -> None:
         self._stepper, self._env, self._wrappers, self._note_infos = stepper, env, wrappers, note_infos
         self._inner = env.unwrapped
+        # Only a DummyVecEnv's observations have been checked by the time that they come as a batch.
+        self._is_plain = stepper.is_portable and not wrappers and isinstance(self._inner, DummyVecEnv)
         self._first_action = int(env.action_space.start)  # type: ignore[attr-defined]
         self._pending = stepper.agent.lanes["action"]
         self.locals: dict[str, Any] = {}
@@ -41,7 +43,7 @@ class PythonEngine:
     ) -> tuple[int, int]:
         """At least one step, and then more until a limit is met. Returns the steps and the episodes."""
         stepper, pending, step_env, ended = self._stepper, self._pending, self._env.step, 0
-        is_scheduled, is_plain = not rates.is_constant, stepper.is_portable and not self._wrappers
+        is_scheduled, is_plain = not rates.is_constant, self._is_plain
         stepper.rates = rates
         for step in range(steps):
             if is_scheduled:

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from sarsa_agent.engines.layers import known_layers
-from sarsa_envs.classics import NotPortable
+from sarsa_envs.classics import checked_state
 from sarsa_envs.env import wrappers_of
+from sarsa_envs.portable import NotPortable
 
 
 def take(env: VecEnv) -> list[dict[str, Any]] | None:
@@ -28,16 +28,27 @@ def take(env: VecEnv) -> list[dict[str, Any]] | None:
     ]
 
 
+def suits(env: VecEnv, episodes: dict[str, Any] | None) -> bool:
+    """Whether a file's episodes under way can go on in these envs."""
+    try:
+        tasks = [layers.fingerprint for layers in known_layers(env)]
+    except NotPortable:
+        return False
+    return episodes is not None and tasks == [saved["task"] for saved in episodes["envs"]]
+
+
 def put_back(env: VecEnv, snapshot: list[dict[str, Any]], lanes: dict[str, np.ndarray]) -> bool:
     """Move envs that have just been reset to the snapshot, if they are of the same task."""
     now = take(env)
     if now is None or list(map(_kind, now)) != list(map(_kind, snapshot)):
         return False
     for i, (layers, saved) in enumerate(zip(known_layers(env), snapshot, strict=True)):
-        state, space = saved["state"], layers.base.observation_space
-        is_finite = isinstance(space, spaces.Discrete) and state.dtype.kind != "f"
-        if not np.isfinite(state).all() or (is_finite and layers.dynamics.observe(state)[0] not in space):
-            raise ValueError("The saved model is damaged: its env state is not valid. Use another copy.")
+        try:
+            state = checked_state(layers.dynamics, saved["state"], now[i]["state"])
+        except ValueError:
+            raise ValueError(
+                "The saved model is damaged: its env state is not valid. Use another copy."
+            ) from None
         layers.place(state, int(lanes["age"][i]), float(lanes["episode_return"][i]))
         layers.base.np_random.bit_generator.state = saved["generator"]
     return True

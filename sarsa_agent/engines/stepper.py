@@ -39,8 +39,9 @@ class Stepper:
         inputs: np.ndarray,
         read: Callable[[Any], np.ndarray] | None = None,
         follow: Follow | None = None,
+        check: Callable[[Any], None] | None = None,
     ) -> None:
-        self.agent, self.rates = agent, rates
+        self.agent, self.rates, self._check = agent, rates, check
         self.first_step = -int(steps_taken(agent.lanes).sum())  # what errors count from
         n_lanes, self._read, self._follow = len(agent.lanes), read, follow
         self._inputs, self._rewards = np.zeros((n_lanes, *inputs.shape), inputs.dtype), np.zeros(n_lanes)
@@ -57,6 +58,8 @@ class Stepper:
     def react(self, lane: int, observation: Any, reward: float, event: int, mask: Any = None) -> int:
         """Learn from what the lane's last action led to. Returns its next action, counted from 0."""
         if event != TERMINATED:
+            if self._check is not None:
+                self._check(observation)
             self._inputs[lane] = observation if self._read is None else self._read(observation)
             if self._masks is not None:
                 self._masks[lane] = checked_mask(mask, self._masks.shape[1])
@@ -82,6 +85,7 @@ class Stepper:
 def checked_mask(mask: Any, n_actions: int) -> np.ndarray:
     if mask is None:
         raise ValueError('action_masks=True needs info["action_mask"] from each reset and step of the env.')
-    if len(mask) != n_actions or not np.count_nonzero(mask):
+    mask = np.asarray(mask, bool)
+    if mask.shape != (n_actions,) or not np.count_nonzero(mask):
         raise ValueError(f"An action mask needs {n_actions} flags, with one or more set; got {mask!r}.")
     return mask

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -13,18 +12,20 @@ from sarsa_agent.base import SuiteAlgorithm
 from sarsa_agent.engines import lanes
 from sarsa_agent.engines.stepper import Stepper
 from sarsa_agent.linear import seeing
-from sarsa_agent.linear.given import GivenPolicies
+from sarsa_agent.linear.given import GivenPolicies, edit_mark, identity
 from sarsa_agent.linear.policy import LinearPolicy
 from sarsa_agent.linear.training import Training
 from sarsa_agent.logs import LogTimer
+from sarsa_agent.observations import observation_check
 from sarsa_agent.rules.agent import Agent
 from sarsa_agent.rules.choice import Actions, FixedPolicy
 from sarsa_agent.rules.state import SAME
-from sarsa_agent.schedules import Rates, Timeline
+from sarsa_agent.schedules import Rates
 from sarsa_envs import checks
 from sarsa_envs.env import Published
 from sarsa_envs.features import Basis, bind
 from sarsa_envs.portable import Fixed, unrolled
+from sarsa_envs.schedules import Timeline
 
 Parameters = dict[str, np.ndarray]  # each with a row for each run
 
@@ -38,6 +39,7 @@ class LinearAlgorithm(SuiteAlgorithm):
         "initial_weights": None,
         "engine": "auto",
     }
+    _fixed: ClassVar[tuple[str, ...]] = ("features", "initial_weights")
     is_differential: ClassVar[bool] = False
     policy: LinearPolicy  # type: ignore[assignment]
     features: Any
@@ -48,11 +50,10 @@ class LinearAlgorithm(SuiteAlgorithm):
     n_steps = 1
     trace_decay = 0.0
     temperature = 1.0
-    action_masks = False
     scale_steps = False
 
     _given: GivenPolicies | None = None
-    _state_masks: np.ndarray | None = None  # for an env that can tell each state's mask
+    _policy_marks: Any = None
     _wrapper: str | None = None  # a digest of the feature wrapper that the env came with
     _states: Any = None  # the space below that wrapper
 
@@ -89,7 +90,7 @@ class LinearAlgorithm(SuiteAlgorithm):
     def _structure(self) -> tuple[Any, ...]:
         """Whatever of the settings shapes the agent. It refuses those that make no sense together."""
         given = self._given
-        policies = given and (id(given) if given.has_code else stored.digest([given.behaviour, given.target]))
+        policies = given and (identity(given.behaviour), identity(given.target))
         return (
             type(self),
             policies,
@@ -140,8 +141,16 @@ class LinearAlgorithm(SuiteAlgorithm):
             return np.full(n, checks.number("initial_weights", np.array(self.initial_weights).item()))
         return _checked_weights("initial_weights", self.initial_weights, n)
 
+    def notice_edits(self) -> None:
+        """A given policy may be edited in place, or be a model that goes on learning."""
+        marks = [edit_mark(self.__dict__.get(name)) for name in ("behaviour_policy", "target_policy")]
+        if marks != self._policy_marks:
+            self.__dict__.update(_policy_marks=marks, _settings_changed=True)
+
     def _refresh(self) -> None:
-        """Check the settings, if any has been set since the last time."""
+        """Check the settings, if any has changed since the last time."""
+        if self._given is not None or self.__dict__["_settings_changed"]:
+            self.notice_edits()
         if not self.__dict__["_settings_changed"]:
             return
         if (
@@ -155,16 +164,12 @@ class LinearAlgorithm(SuiteAlgorithm):
             )
         checks.one_of("engine", self.engine, ["auto", "python", "compiled"])
         Rates(self.learning_rate, self.epsilon, Timeline(0, 1))
+        self._check_masks()
         self._given = self._given_policies()
+        if self._given and self._allowed is not None:
+            self._given.check_allowed(self._allowed)
         self._checked_lane_settings, self._checked_structure = self._lane_settings(), self._structure()
-        if self.action_masks and self.env is not None and self._state_masks is None:
-            mask_of = vec_envs.attribute(self.env, "action_mask")
-            if (
-                callable(mask_of)
-                and vec_envs.attribute(self.env, "P")
-                and isinstance(self._states, spaces.Discrete)
-            ):
-                self._state_masks = np.array([mask_of(s) for s in range(self._states.n)], np.uint8)
+        self._just_set.clear()
         self.__dict__["_settings_changed"] = False
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -249,11 +254,17 @@ class LinearAlgorithm(SuiteAlgorithm):
             (np.zeros((1, wrapped.n_inputs)), None) if wrapped else self.policy.reader.for_stepper()
         )
         follow = self._given.follow if self._given and self._is_asked(wrapped or self.basis) else None
-        return Stepper(agent, rates, inputs, read, follow)
+        check = None if wrapped or read else observation_check(self.basis.coordinates.space)
+        return Stepper(agent, rates, inputs, read, follow, check)
 
     def _before_learning(self, is_new_run: bool) -> None:
+        if self._given is not None:  # a function may read values that have changed
+            self.__dict__["_settings_changed"] = True
         self._refresh()
         self._training.prepare(is_new_run)
+
+    def _can_go_on_in(self, env: VecEnv) -> bool:
+        return self._training.can_go_on_in(env)
 
     def _train(self, callback: BaseCallback, timeline: Timeline, steps: int, logs: LogTimer) -> None:
         self._training.run(callback, timeline, steps, logs)
@@ -271,6 +282,7 @@ class LinearAlgorithm(SuiteAlgorithm):
     @weights.setter
     def weights(self, weights: Any) -> None:
         own = self._parameters["weights"][0]
+        self._weights_of(self._parameters, 0)  # or an answer that is still due would replace them
         own[:] = _checked_weights("weights", weights, len(own))
 
     def predict(
@@ -306,9 +318,7 @@ class LinearAlgorithm(SuiteAlgorithm):
 
     def _describe(self, state: dict[str, Any]) -> None:
         self._wrapper, self._states = state["wrapper"], stored.space_from_data(state["states"])
-        if state["masks"] is not None:
-            shape = (self._states.n, self.action_space.n)  # type: ignore[attr-defined]
-            self._state_masks = (state["masks"] != 0).astype(np.uint8, "C").reshape(shape)
+        self._restore_masks(state["masks"])
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.policy.lanes["random"] = state["predicting"]

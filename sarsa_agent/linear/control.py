@@ -37,7 +37,7 @@ class Control(SemiGradient):
         return GivenPolicies(policy, policy, self._states, self.action_space)
 
     def _structure(self) -> tuple[Any, ...]:
-        chooser.check_exploration(self)
+        chooser.check_exploration(self, self._just_set)
         is_softmax = self.exploration == "softmax"
         if self._given and (is_softmax or self.action_masks):
             raise ValueError("behaviour_policy chooses every action. Leave out exploration and action_masks.")
@@ -50,6 +50,8 @@ class SARSA(Control):
     `SARSA("LinearPolicy", env)` is linear in its features; "MlpPolicy" and "MultiInputPolicy" give a
     `NeuralSARSA`. The keyword arguments are the keys of `defaults`, and docs/learners.md explains them.
     """
+
+    has_true_online = True
 
     def __new__(cls, policy: Any = None, *arguments: Any, **settings: Any) -> Any:
         if cls is not SARSA or policy in (None, "LinearPolicy", LinearPolicy):

@@ -5,13 +5,28 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sarsa_envs.policies import policy_table
+from sarsa_agent import stored
+from sarsa_envs.policies import check_allowed, policy_table
 
 MAX_TABULATED = 2**20  # states
+MAX_WATCHED = 4096  # rows of a table that is checked for edits at each step; a longer one, at each `learn`
+REPEATS = 32  # answers that code is asked for a second time, to tell whether it draws them
 
 
 def is_code(policy: Any) -> bool:
     return hasattr(policy, "predict") or callable(policy)
+
+
+def identity(policy: Any) -> Any:
+    """Equal for the same code, and for equal tables."""
+    return id(policy) if is_code(policy) else stored.digest(policy)
+
+
+def edit_mark(policy: Any) -> Any:
+    """Something quick to find that changes when a table is edited, or a model learns."""
+    if isinstance(policy, np.ndarray | list) and len(policy) <= MAX_WATCHED:
+        return policy.tobytes() if isinstance(policy, np.ndarray) else repr(policy)
+    return getattr(policy, "num_timesteps", None), getattr(policy, "_n_updates", None)
 
 
 def as_given(
@@ -25,7 +40,13 @@ def as_given(
     if is_code(policy):
         if not isinstance(observed, spaces.Discrete) or observed.n > MAX_TABULATED:
             return policy
-        policy = [ask(name, policy, int(observed.start) + s, actions) for s in range(observed.n)]
+        code, first = policy, int(observed.start)
+        policy = [ask(name, code, first + state, actions) for state in range(observed.n)]
+        for state in np.linspace(0, observed.n - 1, REPEATS).astype(int).tolist():
+            if not np.array_equal(ask(name, code, first + state, actions), policy[state]):
+                raise ValueError(
+                    f"{name} gives different answers in one state. Have it return probabilities."
+                )
     if isinstance(states, spaces.Discrete) and np.ndim(policy) == 2:
         return policy_table(policy, int(states.n), n, name)
     if np.ndim(policy) == 2:
@@ -71,6 +92,11 @@ class GivenPolicies:
         self.is_off_policy = behaviour is not target and (self.has_code or not (behaviour == target).all())
         if not self.has_code:
             ratios(target, behaviour)
+
+    def check_allowed(self, allowed: np.ndarray) -> None:
+        for name, policy in (("behaviour_policy", self.behaviour), ("target_policy", self.target)):
+            if not is_code(policy):
+                check_allowed(policy, allowed, name)
 
     def tables(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         """The behaviour's probabilities and the ratios, with a row for each state, or else `n_rows`."""

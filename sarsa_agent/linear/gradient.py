@@ -13,10 +13,18 @@ from sarsa_envs.features import Basis
 
 
 class GradientLearner(Prediction):
-    """`secondary_learning_rate` is the step size β of the secondary weights h. By default it follows α."""
+    """`secondary_learning_rate` is the step size β of the secondary weights h. By default it follows α.
 
-    defaults: ClassVar[dict[str, Any]] = Prediction.defaults | {"secondary_learning_rate": None}
+    With `weighted_estimate`, ρ also weighs h·φ in the update of h, as in the book's section 11.7. The mean
+    update is the same.
+    """
+
+    defaults: ClassVar[dict[str, Any]] = Prediction.defaults | {
+        "secondary_learning_rate": None,
+        "weighted_estimate": False,
+    }
     secondary_learning_rate: float | None
+    weighted_estimate: bool
 
     @property
     def secondary_weights(self) -> np.ndarray:
@@ -31,8 +39,16 @@ class GradientLearner(Prediction):
         checked = SAME if beta is None else checks.number("secondary_learning_rate", beta, 0)
         return super()._lane_settings() | {"beta": checked}
 
+    def _structure(self) -> tuple[Any, ...]:
+        return *super()._structure(), checks.flag("weighted_estimate", self.weighted_estimate)
+
     def _rule(self, basis: Basis, n_lanes: int, parameters: Parameters) -> Any:
-        return GradientTD(isinstance(self, GTD2), parameters["secondary"], parameters["secondary_scale"])
+        return GradientTD(
+            isinstance(self, GTD2),
+            bool(self.weighted_estimate),
+            parameters["secondary"],
+            parameters["secondary_scale"],
+        )
 
 
 class GTD2(GradientLearner):

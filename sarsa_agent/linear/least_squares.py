@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sarsa_agent.linear.algorithm import Parameters
+from sarsa_agent.linear.given import identity
 from sarsa_agent.linear.prediction import Prediction
 from sarsa_agent.rules.least_squares import LeastSquares, solve
 from sarsa_agent.rules.traces import new_trace
@@ -23,7 +24,24 @@ class LSTD(Prediction):
     defaults: ClassVar[dict[str, Any]] = {
         name: value for name, value in Prediction.defaults.items() if name != "learning_rate"
     } | {"trace_decay": 0.0, "regularisation": 0.0}
+    _fixed = (*Prediction._fixed, "gamma", "trace_decay", "target_policy")
     regularisation: float
+    _summed_under: tuple[Any, ...] | None = None
+
+    def _structure(self) -> tuple[Any, ...]:
+        """A and b are sums over all experience, so the question that they answer cannot change."""
+        before, now = self._summed_under, (self.gamma, self.trace_decay, self._given.target)  # type: ignore[union-attr]
+        if before and self._n_updates and list(map(identity, before)) != list(map(identity, now)):
+            self.gamma, self.trace_decay, self.target_policy = before
+            raise ValueError(
+                "LSTD's gamma, trace_decay and target_policy cannot change once it has learned, so they were "
+                "put back. Make a new model."
+            )
+        self._summed_under = now
+        return super()._structure()
+
+    def _take_up(self, replaced: dict[str, Any]) -> None:
+        self._parameters["is_unsolved"] |= "regularisation" in replaced
 
     def _new_parameters(self, n_runs: int) -> Parameters:
         n = self.basis.n_weights(False)

@@ -49,7 +49,7 @@ class LinearPolicy:
         model._refresh()
         rows, batched = self.reader.rows(observation)
         q = self._values_of(rows)
-        masks = self._masks(rows, action_masks)
+        masks = model.masks_at(rows, action_masks, len(rows))
         given = model._given
         if given is not None and not (model.is_control and deterministic):
             q = self._probabilities(rows) * (1 if masks is None else masks)
@@ -74,13 +74,6 @@ class LinearPolicy:
                 f"The observation {rows[bad]} is not finite, or lies outside {self.observation_space}."
             )
         return values
-
-    def _masks(self, rows: np.ndarray, given: Any) -> np.ndarray | None:
-        table, space = self._model._state_masks, self.observation_space
-        if given is None:
-            is_known = table is not None and self._model.action_masks and isinstance(space, spaces.Discrete)
-            return table[rows[:, 0].astype(int) - space.start] if is_known else None  # type: ignore[index, attr-defined]
-        return chooser.checked_masks(given, len(rows), int(self.action_space.n))  # type: ignore[attr-defined]
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         given: Any = self._model._given

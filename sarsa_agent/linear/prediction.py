@@ -49,16 +49,17 @@ class Prediction(LinearAlgorithm):
         target = as_given("target_policy", self.target_policy, *spaces)
         is_followed = self.behaviour_policy is None and is_code(self.target_policy)
         behaviour = target if is_followed else as_given("behaviour_policy", self.behaviour_policy, *spaces)
-        self.__dict__.pop("exact", None)
+        self.__dict__.pop("_exact", None)
         return GivenPolicies(behaviour, target, self._states, self.action_space)
 
-    def _use_env(self, env: Any) -> None:
-        self.__dict__.pop("exact", None)
-        super()._use_env(env)
-
-    @functools.cached_property
+    @property
     def exact(self) -> Any:
         """The exact answers for this model, or None where the task has none."""
+        self._refresh()
+        return self._exact
+
+    @functools.cached_property
+    def _exact(self) -> Any:
         from sarsa_envs import analysis
 
         given: Any = self._given

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecEnv
 
-from sarsa_agent import vec_envs
+from sarsa_agent import observations
 from sarsa_agent.engines import faults, lanes, snapshot
 from sarsa_agent.engines.callbacks import CallbackPlan
 from sarsa_agent.engines.compiled import CompiledEngine
@@ -17,9 +18,10 @@ from sarsa_agent.linear import seeing
 from sarsa_agent.logs import LogTimer
 from sarsa_agent.rules.agent import Agent
 from sarsa_agent.rules.state import DIVERGED
-from sarsa_agent.schedules import Rates, Timeline
-from sarsa_envs.classics import NotPortable
+from sarsa_agent.schedules import Rates
 from sarsa_envs.features import Basis
+from sarsa_envs.portable import NotPortable
+from sarsa_envs.schedules import Timeline
 
 if TYPE_CHECKING:
     from sarsa_agent.linear.algorithm import LinearAlgorithm
@@ -64,6 +66,8 @@ class Training:
             raise NotPortable("the env's feature wrapper is not the one that the model was made with")
         if basis.coordinates.space != all_layers[0].base.observation_space:
             raise NotPortable("the observation space has been changed")
+        if basis.n_actions != all_layers[0].base.action_space.n:
+            raise NotPortable("the action space has been changed")
         if model.action_masks and model._state_masks is None:
             raise NotPortable("action masks come from the env's infos")
         return all_layers
@@ -86,7 +90,7 @@ class Training:
             uncounted = int(lanes.steps_taken(self._lanes).sum()) - model.num_timesteps
             is_python = isinstance(engine, PythonEngine)
             try:
-                with vec_envs.last_observations_kept(model.env) if is_python else contextlib.nullcontext():
+                with observations.guarded(model.env) if is_python else contextlib.nullcontext():
                     while taken < steps and not is_stopped and not model._settings_changed:
                         due, episodes = plan.next_due(model.num_timesteps, n_envs)
                         more, ended = engine.advance(
@@ -102,6 +106,8 @@ class Training:
                             plan.skip(more - 1, ended - int(engine.locals["dones"].sum()), n_envs)
                         callback.update_locals(engine.locals)
                         is_stopped = not callback.on_step()
+                        if plan.unknown and model._given:
+                            model.notice_edits()
                         logs.passed(more, ended)
             finally:  # an error or Ctrl-C can come between learning from steps and counting them
                 model._count(int(lanes.steps_taken(self._lanes).sum()) - uncounted - model.num_timesteps, 0)
@@ -131,6 +137,15 @@ class Training:
         model, is_sparse = self._model, self.sparse_basis()[1] is not None
         rule: Any = self._agent and self._agent.rule
         return f"{type(rule).__name__} {model.n_steps} {getattr(rule, 'mask', 0)} {is_sparse}"
+
+    def can_go_on_in(self, env: VecEnv) -> bool:
+        if self.saved:
+            return snapshot.suits(env, self.saved["episodes"])
+        return (
+            self._agent is not None
+            and self._model._last_obs is not None
+            and self._marks == snapshot.marks(env)
+        )
 
     def _can_go_on(self) -> bool:
         is_same = self._agent is not None and self._shape == self._current_shape()

@@ -9,11 +9,11 @@ from sarsa_agent.engines import faults
 from sarsa_agent.multiagent.history import GAMES, STEPS, Tally
 from sarsa_agent.multiagent.match import Match
 from sarsa_agent.rules.state import CONTINUED, STARTED, TERMINATED, TRUNCATED
-from sarsa_envs.classics import NotPortable, check_unpatched
 from sarsa_envs.compiler import type_key
 from sarsa_envs.games.game import Game
 from sarsa_envs.games.players import MixedPlayer, pick
-from sarsa_envs.portable import Kernel
+from sarsa_envs.origins import OUR_PACKAGES, check_unpatched, package_of
+from sarsa_envs.portable import Kernel, NotPortable
 
 MAX_LEARNERS = 8  # each is an argument of the loop, and lengthens its compilation
 
@@ -93,6 +93,9 @@ class CompiledMatch:
         ):
             raise NotPortable("the env is not one of the suite's games, bare and in its parallel form")
         check_unpatched(game)
+        check_unpatched(game.rules)
+        if package_of(type(game.rules)) not in OUR_PACKAGES:
+            raise NotPortable("the game's rules have been replaced")
         agents = tuple(stepper.agent for stepper in match.steppers)
         if not all(stepper.is_portable for stepper in match.steppers):
             raise NotPortable("a learner uses a network, Python code or masks")
@@ -141,5 +144,5 @@ class CompiledMatch:
         match.in_play = match.pending.keys() & match.places.keys()
         match.returns = dict(zip(game.possible_agents, table.returns.tolist(), strict=True))
         if fault:
-            raise faults.error(fault, match.steppers[0].rates.timeline.timesteps + first + taken)
+            raise faults.error(fault, int(match.steppers[0].rates.timeline.timesteps) + first + taken)
         return taken

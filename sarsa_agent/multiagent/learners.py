@@ -9,18 +9,20 @@ import pandas as pd
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from tqdm.auto import tqdm
 
+from sarsa_agent.errors import UnknownSetting, one_at_a_time
 from sarsa_agent.logs import NEVER
 from sarsa_agent.multiagent import evaluation, seating, storage
 from sarsa_agent.multiagent.compiled import CompiledMatch
 from sarsa_agent.multiagent.history import GAMES, History
 from sarsa_agent.multiagent.match import Match
-from sarsa_agent.schedules import Rates, Timeline
+from sarsa_agent.schedules import Rates
 from sarsa_envs import checks
-from sarsa_envs.classics import NotPortable
 from sarsa_envs.games.ids import as_game, make_game
 from sarsa_envs.games.matrix import MatrixGame
 from sarsa_envs.games.players import fixed_player
 from sarsa_envs.games.turns import ParallelTurns, turns_of, without_mask
+from sarsa_envs.portable import NotPortable
+from sarsa_envs.schedules import Timeline
 
 
 class IndependentLearners:
@@ -66,9 +68,16 @@ class IndependentLearners:
         self._choosers()  # refuses a frozen policy that does not fit
         self.num_timesteps = self.num_games = 0
         self.engine_used: str | None = None
-        self.history, self._progress = self._new_history(), 1.0
+        self.history = self._new_history()
         self._match: Match | None = None
         self._shape: Any = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "engine" and any(
+            name in model.defaults for model in vars(self).get("learners", {}).values()
+        ):
+            raise UnknownSetting(f"{name} is a setting of each learner. Set model.learners[player].{name}.")
+        super().__setattr__(name, value)
 
     def _new_history(self) -> History:
         is_matrix = isinstance(self.env.unwrapped, MatrixGame) and isinstance(
@@ -103,11 +112,18 @@ class IndependentLearners:
         """
         steps = checks.whole_number("total_timesteps", total_timesteps, 0)
         self.get_env()
+        with one_at_a_time(self):
+            self._learn(steps, callback, reset_num_timesteps, progress_bar, games)
+        return self
+
+    def _learn(
+        self, steps: int, callback: Any, reset_num_timesteps: bool, progress_bar: bool, games: int | None
+    ) -> None:
         if reset_num_timesteps:
-            self.history, self._progress, self.num_timesteps, self.num_games = self._new_history(), 1.0, 0, 0
+            self.history, self.num_timesteps, self.num_games = self._new_history(), 0, 0
         last_game = NEVER if games is None else self.num_games + checks.whole_number("games", games)
         first, lifetime = self.num_timesteps, max(model._n_updates for model in self.learners.values())
-        timeline = Timeline(first, first + steps, 1, self._progress, lifetime)
+        timeline = Timeline(first, first + steps, 1, lifetime)
         self.history.make_room(0 if games else first + steps)
         watcher = _as_callback(callback)
         match = self._current_match(reset_num_timesteps, lifetime)
@@ -139,16 +155,13 @@ class IndependentLearners:
         except BaseException:
             self._match = None  # a move may be half done
             raise
-        return self
 
     def _count(self, match: Match, timeline: Timeline, steps: int, games: int) -> None:
         self.num_timesteps += steps
         self.num_games += games
         for model in match.models:
             vars(model).update(_total_timesteps=timeline.total, num_timesteps=self.num_timesteps - steps)
-            vars(model).update(_current_progress_remaining=self._progress)
             model._count(steps, games)
-        self._progress = match.models[0]._current_progress_remaining
 
     def _current_match(self, is_new_run: bool, lifetime: int) -> Match:
         """The games under way, unless the players or their rules have changed since."""

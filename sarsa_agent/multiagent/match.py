@@ -6,9 +6,9 @@ import numpy as np
 
 from sarsa_agent.multiagent.history import GAMES, STEPS, Tally
 from sarsa_agent.rules.state import CONTINUED, STARTED, TERMINATED, TRUNCATED
-from sarsa_agent.schedules import Timeline
 from sarsa_envs.games.players import fixed_player
 from sarsa_envs.games.turns import Turn, Turns
+from sarsa_envs.schedules import Timeline
 
 
 class Match:

@@ -10,7 +10,7 @@ from sarsa_agent.multiagent.history import History, Tally
 from sarsa_envs.games.ids import is_game
 
 KIND = "IndependentLearners"
-_PLAIN = ("players", "env_id", "seed", "num_timesteps", "num_games", "engine", "engine_used", "_progress")
+_PLAIN = ("players", "env_id", "seed", "num_timesteps", "num_games", "engine", "engine_used")
 
 
 def save(model: Any, path: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent import vec_envs
+from sarsa_agent import observations
 from sarsa_agent.engines import faults, lanes, snapshot
 from sarsa_agent.engines.stepper import checked_mask
 from sarsa_agent.errors import DivergenceError
@@ -46,7 +46,7 @@ class Actor:
         if self._seen is None and not self._resume():
             self._seen = self._read(self._model._last_obs)
             self.begin(np.ones(env.num_envs, bool))
-        with vec_envs.last_observations_kept(env):
+        with observations.guarded(env):
             yield
         self._marks = snapshot.marks(env)
 
@@ -97,6 +97,11 @@ class Actor:
             return self._model.policy.inputs.read(observation)[0]
         except DivergenceError:
             raise faults.error(BAD_OBSERVATION, self._model.num_timesteps) from None
+
+    def can_go_on_in(self, env: Any) -> bool:
+        if self.saved:
+            return snapshot.suits(env, self.saved["episodes"])
+        return self._is_in_step() and self._marks == snapshot.marks(env)
 
     def _is_in_step(self) -> bool:
         model = self._model

@@ -19,19 +19,22 @@ from sarsa_agent.neural.network import CnnPolicy, MlpPolicy
 from sarsa_agent.neural.rollout import Step, samples
 from sarsa_agent.neural.stepper import Lanes, NetworkStepper
 from sarsa_agent.rules.state import DIVERGED
-from sarsa_agent.schedules import Linear, Rates, Timeline
+from sarsa_agent.schedules import Rates
 from sarsa_envs import checks
+from sarsa_envs.schedules import Linear, Timeline
 
 # What the settings that are left out become, with an adaptive optimiser and with plain SGD.
-RELIABLE = {
+RELIABLE: dict[str, Any] = {
     "learning_rate": Linear(5e-4),
     "epsilon": Linear(0.5, 0.05),
     "trace_decay": 0.95,
     "rollout_steps": 256,
     "n_epochs": 8,
     "max_grad_norm": 1.0,
+    "batch_size": 64,
 }
-TEXTBOOK = dict(zip(RELIABLE, (0.01, 0.1, 0.0, 1, 1, math.inf), strict=True))
+TEXTBOOK = dict(zip(RELIABLE, (0.01, 0.1, 0.0, 1, 1, math.inf, 64), strict=True))
+TEXTBOOK_LOOK_AHEAD = 32  # steps of each env that a λ-return spans, when SGD is given a λ
 
 
 class NeuralSARSA(SuiteAlgorithm):
@@ -49,7 +52,7 @@ class NeuralSARSA(SuiteAlgorithm):
     defaults: ClassVar[dict[str, Any]] = (
         chooser.EXPLORATION
         | dict.fromkeys(RELIABLE)
-        | {"gamma": None, "batch_size": 64, "engine": "auto", "policy_kwargs": None}
+        | {"gamma": None, "engine": "auto", "policy_kwargs": None}
     )
     policy: MlpPolicy
     gamma: Any
@@ -61,7 +64,7 @@ class NeuralSARSA(SuiteAlgorithm):
     engine: str
     exploration: str
     temperature: float
-    action_masks: bool
+    _fixed = ("policy_kwargs",)
 
     @classmethod
     def _check_setting_name(cls, name: str) -> None:
@@ -76,6 +79,8 @@ class NeuralSARSA(SuiteAlgorithm):
     def _fill_defaults(self, env: VecEnv) -> None:
         is_textbook = options.uses_sgd(self.policy_kwargs)
         usual = (TEXTBOOK if is_textbook else RELIABLE) | {"gamma": vec_envs.published(env).gamma}
+        if is_textbook and self.trace_decay:  # each step is still an update of its own
+            usual |= {"rollout_steps": TEXTBOOK_LOOK_AHEAD * env.num_envs, "batch_size": 1}
         for name, value in usual.items():
             if getattr(self, name) is None:
                 setattr(self, name, value)
@@ -83,6 +88,7 @@ class NeuralSARSA(SuiteAlgorithm):
             self.policy_kwargs = {"dueling": False} | self.policy_kwargs
 
     def _setup_model(self) -> None:
+        self._built_with = self.policy_kwargs
         self._check_settings()
         with torch.random.fork_rng([], enabled=self.seed is not None):
             if self.seed is not None:
@@ -99,7 +105,11 @@ class NeuralSARSA(SuiteAlgorithm):
     def _check_settings(self) -> None:
         if checks.one_of("engine", self.engine, ["auto", "python", "compiled"]) == "compiled":
             raise ValueError('The compiled engine cannot serve: it runs no network. Use engine="auto".')
-        chooser.check_exploration(self)
+        if self.policy_kwargs is not self._built_with:
+            self.policy_kwargs = self._built_with
+            raise ValueError("policy_kwargs cannot change in a model, so it was put back. Make a new model.")
+        chooser.check_exploration(self, self._just_set)
+        self._check_masks()
         Rates(self.learning_rate, self.epsilon, Timeline(0, 1))
         for name in ("gamma", "trace_decay"):
             checks.number(name, getattr(self, name), 0, 1)
@@ -107,6 +117,11 @@ class NeuralSARSA(SuiteAlgorithm):
             setattr(self, name, checks.whole_number(name, getattr(self, name), high=2**24))
         if self.max_grad_norm != math.inf:
             checks.positive("max_grad_norm", self.max_grad_norm)
+        if "trace_decay" in self._just_set and self.trace_decay and self.rollout_steps <= self.n_envs:
+            raise ValueError(
+                "trace_decay has no effect while a rollout holds one step of each env. Raise rollout_steps."
+            )
+        self._just_set.clear()
         self.__dict__["_settings_changed"] = False
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -123,6 +138,9 @@ class NeuralSARSA(SuiteAlgorithm):
     def _before_learning(self, is_new_run: bool) -> None:
         self._check_settings()
         self._actor.prepare(is_new_run)
+
+    def _can_go_on_in(self, env: VecEnv) -> bool:
+        return self._actor.can_go_on_in(env)
 
     def _train(self, callback: BaseCallback, timeline: Timeline, steps: int, logs: LogTimer) -> None:
         actor, rates = self._actor, Rates(self.learning_rate, self.epsilon, timeline)
@@ -192,7 +210,9 @@ class NeuralSARSA(SuiteAlgorithm):
     ) -> tuple[np.ndarray, Any]:
         values = self.q_values(observation)
         q = np.atleast_2d(values)
-        masks = None if action_masks is None else chooser.checked_masks(action_masks, *q.shape)
+        if self.__dict__["_settings_changed"]:
+            self._check_settings()
+        masks = self.masks_at(observation, action_masks, len(q))
         if deterministic:
             chosen = chooser.greedy(q, masks)
         else:
@@ -216,8 +236,10 @@ class NeuralSARSA(SuiteAlgorithm):
             "fitter": self._fitter.state(),
             "actor": self._actor.to_data(),
             "predicting": self._predicting["random"],
+            "masks": self._state_masks,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._fitter.restore(state["fitter"])
+        self._restore_masks(state.get("masks"))
         self._actor.saved, self._predicting["random"] = state["actor"], state["predicting"]

@@ -46,8 +46,8 @@ class Part:
             raise DivergenceError("The observation holds NaN or infinity. Check what the env returns.")
         if self.counts is not None:
             array -= self.given.start
-            if ((array < 0) | (array >= self.counts)).any():
-                raise ValueError(f"{value} is out of range")
+            if ((array < 0) | (array >= self.counts) | (array % 1 != 0)).any():
+                raise ValueError(f"{value} is out of range, or not whole")
             array = array.astype(np.int64)
         if self.is_transposed:
             array = np.moveaxis(array, -1, -3)

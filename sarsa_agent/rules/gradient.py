@@ -19,6 +19,7 @@ class GradientTD(NamedTuple):
     """
 
     is_gtd2: bool
+    weighs_estimate: bool  # h ← h + β ρ (δ − h·φ) φ instead, as in Sutton and Barto, section 11.7
     h: np.ndarray
     scales: np.ndarray  # h is stored divided by its scale, so that shrinking it costs one product
 
@@ -39,5 +40,6 @@ class GradientTD(NamedTuple):
                 h[k] *= scale
             scale = 1.0
         self.scales[lane.run] = scale
-        features.add(t.phi, 0, beta * (t.ratio * delta - estimate) / scale, h)
+        error = t.ratio * delta - (t.ratio * estimate if self.weighs_estimate else estimate)
+        features.add(t.phi, 0, beta * error / scale, h)
         return delta

@@ -15,7 +15,7 @@ from sarsa_envs.portable import portable
 STARTED, CONTINUED, TRUNCATED, TERMINATED = range(4)
 
 # What stops a lane. They are negative, so that one number can carry an action or a fault.
-BAD_OBSERVATION, BAD_REWARD, DIVERGED, EPISODE_TOO_LONG, NOT_CONTINUING = range(-1, -6, -1)
+BAD_OBSERVATION, BAD_REWARD, DIVERGED, EPISODE_TOO_LONG, NOT_CONTINUING, ENDLESS = range(-1, -7, -1)
 
 SAME = -1.0  # for `beta` and `target_epsilon`: follow alpha or epsilon
 

@@ -24,11 +24,23 @@ def configuration(algorithm: str) -> dict[str, dict[str, Any]]:
     entries = {"default": DEFAULT}
     for env_id in preset_ids():
         tuned = preset(env_id)
-        if tuned.algorithm.lower() == algorithm:
-            entries[env_id] = DEFAULT | tuned.settings | {"n_timesteps": tuned.steps}
-            if isinstance(rate := tuned.settings["learning_rate"], dict):
-                entries[env_id]["learning_rate"] = f"lin_{rate['start']}"  # the Zoo's fall to zero
+        settings = tuned.for_learner(control_learners()[algorithm], {})
+        entries[env_id] = DEFAULT | settings | {"n_timesteps": tuned.steps}
+        if isinstance(rate := settings["learning_rate"], dict):
+            entries[env_id]["learning_rate"] = f"lin_{rate['start']}"  # the Zoo's fall to zero
     return entries
+
+
+def sample_settings(trial: Any, *_: Any) -> dict[str, Any]:
+    """What `-optimize` searches. The features and the kind of trace stay those of the configuration."""
+    trial.suggest_float("learning_rate", 1e-3, 0.5, log=True)
+    trial.suggest_float("epsilon", 1e-3, 0.5, log=True)
+    trial.suggest_float("trace_decay", 0.0, 0.95)
+    return as_settings(trial.params)
+
+
+def as_settings(sampled: dict[str, Any]) -> dict[str, Any]:
+    return sampled | {"learning_rate": {"kind": "linear", "start": sampled["learning_rate"]}}
 
 
 def main() -> None:
@@ -44,6 +56,9 @@ def main() -> None:
         sys.exit(f"RL Zoo needs the module {error.name}. Install it with: pip install 'sarsa-suite[zoo]'")
     ours = control_learners()
     rl_zoo3.ALGOS.update(ours)
+    searches = importlib.import_module("rl_zoo3.hyperparams_opt")
+    searches.HYPERPARAMS_SAMPLER.update(dict.fromkeys(ours, sample_settings))
+    searches.HYPERPARAMS_CONVERTER.update(dict.fromkeys(ours, as_settings))
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--algo", default="sarsa", type=str.lower)
     chosen, others = parser.parse_known_args(arguments)

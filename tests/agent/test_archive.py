@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 import zipfile
@@ -42,7 +43,7 @@ def test_a_loaded_model_goes_on_as_the_saved_one(path, engine):
     SARSA.load(path, make("PuddleWorld"), engine="auto").learn(
         2000, lambda local, _: not rates.append(local["self"].exploration_rate), reset_num_timesteps=False
     )
-    assert set(rates) == {0.05}
+    assert [rates[0], rates[-1]] == pytest.approx([1 - 0.95 * 778 / 2777 / 0.9, 0.05])
 
 
 @pytest.mark.parametrize(
@@ -116,3 +117,55 @@ def test_files_of_format_1_still_open():
     players = IndependentLearners.load(STORED / "players")
     assert players.learners["player_0"].weights == pytest.approx(expected["players"])
     assert load_results(STORED / "study").runs["final_return"].tolist() == expected["study"]
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    content = json.loads(members["model.json"])
+    change(content["data"], members)
+    with zipfile.ZipFile(path, "w") as file:
+        for name, data in (members | {"model.json": json.dumps(content)}).items():
+            file.writestr(name, data)
+
+
+def test_sizes_that_a_file_only_declares_are_refused(path):
+    def vast_array(_, members):
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+        np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), header)
+        members["arrays/weights.npy"] = buffer.getvalue()
+
+    for change in (
+        vast_array,
+        lambda data, _: data["counters"].update(n_envs=10**10),
+        lambda data, _: data.update(settings=3),
+    ):
+        SARSA("LinearPolicy", make("RandomWalk")).save(path)
+        rewrite(path, change)
+        with pytest.raises(ValueError, match="damaged"):
+            SARSA.load(path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        ({}, "action"),
+        ({}, "turn"),
+        ({}, "indices"),
+        ({"trace_decay": 0.9}, "trace_indices"),
+        ({"n_steps": 3}, "waiting_heads"),
+        ({"n_steps": 3}, "waiting_indices"),
+        ({}, "state"),
+    ],
+)
+def test_a_stored_index_past_its_array_is_refused(path, settings, name):
+    def spoil(data, members):
+        episodes = data["state"]["training"]["episodes"]
+        member = (episodes["lanes"] | episodes["envs"][0])[name]["$array"]
+        np.save(buffer := io.BytesIO(), np.load(io.BytesIO(members[member])) + 200)
+        members[member] = buffer.getvalue()
+
+    SARSA("LinearPolicy", make("CliffWalking"), engine="python", seed=0, **settings).learn(5).save(path)
+    rewrite(path, spoil)
+    with pytest.raises(ValueError, match="damaged"):
+        SARSA.load(path, make("CliffWalking")).learn(1, reset_num_timesteps=False)

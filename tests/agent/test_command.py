@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 
+import gymnasium as gym
 import pandas as pd
 import pytest
 from helpers import full, python
@@ -52,6 +54,35 @@ def test_settings_reach_the_model(sarsa):
     assert (SARSA.load("linear").gamma, SARSA.load("linear").features.tiles) == (0.9, 3)
     sarsa("train CartPole-v1 --steps 300 --set policy=MlpPolicy --out network")
     assert "NeuralSARSA on CartPole-v1, after 300 steps" in sarsa("evaluate network.zip --episodes 2")
+
+
+def test_a_model_is_scored_on_the_env_that_it_learned_on(sarsa):
+    lake = gym.make("FrozenLake-v1", is_slippery=False, max_episode_steps=50)
+    SARSA("LinearPolicy", lake, seed=0).learn(50_000).save("lake")
+    assert "Return over 100 episodes: 1 " in sarsa("evaluate lake.zip")
+
+    car, lander = gym.make("MountainCar-v0"), gym.make("LunarLander-v3")
+    car.unwrapped.force = lander.unwrapped.gravity = -0.5
+    for env, cause in (
+        (car, "other dynamics"),
+        (lander, "gravity = -0.5"),
+        (gym.wrappers.ClipReward(lake, 0, 0.5), "ClipReward"),
+    ):
+        SARSA("LinearPolicy", env).learn(5).save("changed")
+        assert cause in sarsa("evaluate changed.zip", 1)
+    assert "Return over 1 episode" in sarsa("evaluate changed.zip --env FrozenLake-v1 --episodes 1")
+
+
+def test_a_console_without_greek_letters():
+    code = """
+from sarsa_agent.cli import main
+from sarsa_agent.studies import Learner, compare
+print(compare("SarsaEnvs/BoyanChain-v0", Learner("td", label="TD on \\u03c6"), 2, 5))
+main(["list"])
+"""
+    printed = python(code, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert r"TD on \u03c6" in printed
+    assert "RandomWalk19" in printed
 
 
 def test_a_prediction_learner_is_scored_exactly(sarsa):
@@ -117,7 +148,8 @@ def test_rl_zoo_trains_resumes_and_enjoys(tmp_path):
         ]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
 
-    zoo("train --seed 0")
+    assert "Using the compiled engine" in zoo("train --seed 0")
+    assert "trace_decay:" in zoo("train -optimize --n-trials 2 -n 2000 --n-evaluations 1 --eval-episodes 1")
     zoo("train -n 1000 -i logs/sarsa/MountainCar-v0_1/MountainCar-v0.zip")
     played = zoo("enjoy -f logs --no-render -n 600")
     assert float(played.split("Mean reward: ")[1].split()[0]) > -130

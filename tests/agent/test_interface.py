@@ -176,9 +176,25 @@ def test_the_users_monitor_gets_every_episode(engine, tmp_path):
     assert load_results(tmp_path).l.tolist() == [3] * 1000
 
 
-def test_without_a_monitor_only_recent_episodes_are_kept():
-    model = sarsa(make("RandomWalk")).learn(1_000_000)
-    assert len(model.ep_info_buffer) == len(model.env.envs[0].episode_returns) == 100
+@both_engines
+def test_the_monitor_that_we_add_lists_every_episode_or_refuses(engine):
+    model = sarsa(chain(1, 2), engine=engine).learn(1001)
+    assert model.env.env_method("get_episode_rewards") == [[3] * 500]
+    assert model.env.env_method("get_episode_lengths") == [[2] * 500]
+    model.engine = "compiled"
+    with pytest.raises(ValueError, match="over 1,000,000 episodes"):
+        model.learn(2_000_000).env.env_method("get_episode_rewards")
+    assert len(model.ep_info_buffer) == 100
+    assert not model.env.envs[0].episode_returns
+
+
+def test_a_monitor_file_lists_the_episodes_of_several_envs_in_order(tmp_path):
+    lengths = []
+    for engine in ("python", "compiled"):
+        env = make_vec_env(lambda: make("RandomWalk"), 4, monitor_dir=str(tmp_path / engine))
+        sarsa(env, engine=engine).learn(4000).learn(4000, reset_num_timesteps=False)
+        lengths.append(load_results(tmp_path / engine).l.tolist())
+    assert lengths[0] == lengths[1]
 
 
 def test_tensorboard(tmp_path):

@@ -8,11 +8,11 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import CheckpointCallback
 
 from sarsa_agent import SARSA, IndependentLearners, QLearning
-from sarsa_agent.schedules import Linear
 from sarsa_agent.studies import compare
 from sarsa_envs.games.ids import GAMES, make_game
 from sarsa_envs.games.single import OnePlayer
 from sarsa_envs.games.wrappers import StateActionFeatures
+from sarsa_envs.schedules import Linear
 
 RANDOM = {"player_1": "random"}
 
@@ -152,3 +152,20 @@ def test_compare_takes_a_game():
         full("MatrixGame"), ["sarsa", "ppo"], 1, 2100, env_args={"others": 0}, checkpoints=1, eval_episodes=1
     )
     assert result.runs["final_return"].tolist() == [125, 125]
+
+
+def test_a_game_whose_spaces_need_a_first_reset():
+    class Late(pettingzoo.utils.BaseWrapper):
+        def reset(self, seed=None, options=None):
+            self.choices = self.env.action_space("player_0")
+            super().reset(seed, options)
+
+        def action_space(self, agent):
+            return self.choices
+
+    assert (
+        IndependentLearners("LinearPolicy", Late(pettingzoo.make("aec", "SarsaEnvs/Climbing-v0")))
+        .learn(60)
+        .num_games
+        == 1
+    )

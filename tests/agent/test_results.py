@@ -22,10 +22,10 @@ from sarsa_agent import (
 )
 from sarsa_agent.population import Population
 from sarsa_agent.presets import preset, preset_ids
-from sarsa_agent.schedules import Linear
 from sarsa_agent.studies import compare, sweep
 from sarsa_envs import analysis
 from sarsa_envs.registration import CONTINUOUS, CONTROL, TASKS
+from sarsa_envs.schedules import Linear
 
 
 def test_the_target_uses_the_next_features():

@@ -53,12 +53,24 @@ RULES = {
     ),
     "watkins": (QLearning, {"epsilon": 0.5, "trace_decay": 0.8}, dense.Watkins, {"lam": 0.8}),
     "differential": (DifferentialSARSA, BETA, dense.Differential, {"beta": 0.1}),
+    "differential n-step": (
+        DifferentialSARSA,
+        BETA | {"n_steps": 3},
+        dense.Differential,
+        {"beta": 0.1, "n": 3},
+    ),
     "td": (TD, {}, dense.Dense, {}),
     "td n-step": (TD, {"n_steps": 3}, dense.NStep, {"n": 3}),
     "td traces": (TD, {"trace_decay": 0.8}, dense.Traces, {"lam": 0.8}),
     "monte carlo": (MonteCarlo, {}, dense.NStep, {"n": np.inf}),
     "gtd2": (GTD2, BETA, dense.Gradient, {"beta": 0.1, "is_gtd2": True}),
     "tdc": (TDC, BETA, dense.Gradient, {"beta": 0.1}),
+    "the book's tdc": (
+        TDC,
+        BETA | {"weighted_estimate": True},
+        dense.Gradient,
+        {"beta": 0.1, "is_weighted": True},
+    ),
     "tdrc": (TDRC, {}, dense.Gradient, {"beta": 0.05, "shrink": 1.0}),
     "emphatic": (EmphaticTD, {"trace_decay": 0.5}, dense.Emphatic, {"lam": 0.5}),
     "lstd": (
@@ -111,7 +123,7 @@ def weights(kind, **settings):
 
 def test_reductions():
     one_step = weights(SARSA)
-    assert np.array_equal(weights(SARSA, n_steps=1, trace_decay=0.0), one_step)
+    assert np.array_equal(weights(SARSA, n_steps=6), weights(SARSA, n_steps=50))  # both span any episode
     for trace in ("accumulating", "true_online"):  # a λ this small runs the code for traces
         assert weights(SARSA, trace_decay=1e-14, trace=trace) == pytest.approx(one_step, abs=1e-10)
     assert np.array_equal(weights(ExpectedSARSA, target_epsilon=0.0), weights(QLearning))
@@ -224,3 +236,38 @@ def test_dropping_small_traces_changes_the_weights_by_under_1e_8():
 def test_senseless_settings_are_refused(kind, settings, message):
     with pytest.raises(ValueError, match=message):
         new_model(kind, **settings)
+
+
+def masked_loop():
+    """One state. Action 0 is forbidden, and the others pay 1 and 3."""
+    return make("FiniteMDP", P=[[[(1, 0, reward, False)] for reward in (-np.inf, 1, 3)]], gamma=0.5)
+
+
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+@pytest.mark.parametrize(
+    ("kind", "settings", "next_value"),
+    [
+        (QLearning, {"epsilon": 1.0}, 4.0),
+        (ExpectedSARSA, {"epsilon": 0.5}, 3.5),
+        (
+            ExpectedSARSA,
+            {"exploration": "softmax", "temperature": 2.0},
+            np.average([2, 4], weights=np.exp([1, 2])),
+        ),
+    ],
+)
+def test_a_masked_action_is_neither_chosen_nor_counted(engine, kind, settings, next_value):
+    first = np.array([100.0, 2.0, 4.0])
+    model = kind(
+        "LinearPolicy",
+        masked_loop(),
+        initial_weights=first,
+        learning_rate=1.0,
+        engine=engine,
+        seed=0,
+        **settings,
+    )
+    assert set(model.predict(np.zeros(200, int))[0]) == {1, 2}
+    (taken,) = np.flatnonzero(model.learn(1).weights != first)
+    assert model.weights[taken] == pytest.approx({1: 1, 2: 3}[taken] + 0.5 * next_value)
+    assert model.learn(200).weights[0] == 100
