@@ -1,6 +1,7 @@
 """Whose code something is, and whether a library's class still has its own methods."""
 
 import functools
+import operator
 import os
 import sys
 import sysconfig
@@ -15,6 +16,7 @@ _IMITATED = (*OUR_PACKAGES, "gymnasium", "pettingzoo", "stable_baselines3", "rl_
 _OUR_FOLDERS = tuple(f"{Path(__file__).parent.with_name(name)}{os.sep}" for name in OUR_PACKAGES)
 _STANDARD_FOLDER = sysconfig.get_path("stdlib") + os.sep
 _STEPPING = ("step", "reset", "step_async", "step_wait", "start", "observation")
+_cleared: dict[type, tuple[Any, ...]] = {}  # each class's members when it was last found whole
 
 
 def package_of(definition: Any) -> str:
@@ -46,17 +48,21 @@ def is_library_function(function: FunctionType) -> bool:
 
 def replaced_methods(kind: type) -> dict[str, Any]:
     """What has been put in the place of methods that a class has from us or from a host library."""
-    found = {}
+    found: dict[str, Any] = {}
     for base in kind.__mro__:
         if package_of(base) in _IMITATED:
-            file = getattr(sys.modules.get(base.__module__), "__file__", None)
-            for name, member in vars(base).items():
-                if not _is_original(name, member, base, file):
-                    found[f"{base.__name__}.{name}"] = member
+            members, cleared = vars(base), _cleared.get(base, ())
+            if len(cleared) != len(members) or not all(map(operator.is_, cleared, members.values())):
+                replaced = {
+                    name: member for name, member in members.items() if not _is_original(name, member, base)
+                }
+                found |= {f"{base.__name__}.{name}": member for name, member in replaced.items()}
+                _cleared[base] = () if replaced else tuple(members.values())
     return found
 
 
-def _is_original(name: str, member: Any, owner: type, file: str | None) -> bool:
+def _is_original(name: str, member: Any, owner: type) -> bool:
+    file = getattr(sys.modules.get(owner.__module__), "__file__", None)
     if name in _STEPPING:
         code = getattr(member, "__code__", None)
         return code is not None and (code.co_filename, code.co_qualname) == (

@@ -67,7 +67,7 @@ def plan(setups: Sequence[Setup], labels: Sequence[str]) -> dict[Setup, Any]:
     groups = {}
     for setup, label in zip(setups, labels, strict=True):
         try:
-            with read_files.recording([setup.task]):
+            with read_files.recording([setup.task] if setup.may_read_files else []):
                 groups[setup] = lane_group(setup)
             setup.files()  # as they are now, when the first env has read them
         except (ValueError, TypeError, AssertionError, KeyError, NotImplementedError) as error:

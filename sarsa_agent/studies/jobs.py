@@ -22,7 +22,7 @@ class Job(NamedTuple):
     in_lanes: bool
 
     def do(self, heed: Callable[[], None] = lambda: None) -> list[Outcome]:
-        with read_files.recording(setup.task for setup, _ in self.runs):
+        with read_files.recording(setup.task for setup in dict(self.runs) if setup.may_read_files):
             outcomes = run_in_lanes(self.runs, heed) if self.in_lanes else [run_alone(*self.runs[0], heed)]
         files = {setup: setup.files() or None for setup in dict(self.runs)}
         for (setup, _), outcome in zip(self.runs, outcomes, strict=True):

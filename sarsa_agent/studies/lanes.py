@@ -24,6 +24,7 @@ Run = tuple[Setup, int]
 # Small runs go in wide batches, which share their bookkeeping. Large ones would push each other out
 # of the processor's caches.
 _WIDTHS = ((2**8, 128), (2**10, 32), (2**17, 8), (math.inf, 1))
+_SHORT = 5000  # steps of a run that is over before the caches matter
 
 
 class LaneGroup(NamedTuple):
@@ -48,6 +49,8 @@ def lane_group(setup: Setup) -> LaneGroup | None:
     if loop is None:
         return None
     size = sum(array.size for array in model._parameters.values())
+    if protocol.total_steps <= _SHORT and size <= 2**14:
+        size = 0
     width = 1 if protocol.timed else next(n for most, n in _WIDTHS if size <= most)
     return LaneGroup(loop, protocol, width)
 

@@ -31,8 +31,9 @@ _uses: dict[str, _Use] = defaultdict(_Use)
 @contextlib.contextmanager
 def recording(tasks: Iterable[str]) -> Iterator[None]:
     """Note the files that the user's code opens in this thread."""
-    _install_hook()
     _now.uses = [_uses[task] for task in set(tasks)]
+    if _now.uses:
+        _install_hook()
     try:
         yield
     finally:
@@ -41,6 +42,7 @@ def recording(tasks: Iterable[str]) -> Iterator[None]:
 
 @functools.cache
 def _install_hook() -> None:
+    """It cannot be removed and slows the process a little, so studies of stock code go without."""
     sys.addaudithook(_hear)
 
 

@@ -110,6 +110,12 @@ class Setup:
         self.code = [each for each in found if isinstance(each, Code)]
         self._texts = [each for each in found if isinstance(each, str)]
 
+    @property
+    def may_read_files(self) -> bool:
+        """Gymnasium's envs and ours read only files that their arguments name."""
+        is_stock = str(self.description["env_class"]).startswith(("gymnasium.", "sarsa_envs."))
+        return not is_stock or any(code.is_users for code in self.code)
+
     def files(self) -> dict[str, str]:
         """A digest of each file that its runs have depended on so far."""
         return read_files.digests(
