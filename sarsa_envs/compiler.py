@@ -5,8 +5,6 @@ import functools
 import gc
 import hashlib
 import inspect
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,18 +17,12 @@ from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 
 from sarsa_envs import extensions
+from sarsa_envs.checked.messages import in_one_line
 from sarsa_envs.compile_cache import CheckedCache
-from sarsa_envs.origins import OUR_PACKAGES, is_library_file, package_of
-from sarsa_envs.portable import MARKED, Fixed, NotPortable
+from sarsa_envs.origins import OUR_PACKAGES, package_of
+from sarsa_envs.portable import MARKED, Fixed
 
 _OUR_MODULES = tuple(f"{package}." for package in OUR_PACKAGES)
-_NOISE = re.compile(
-    r"^\s*(Failed in|During:|File \"|Rejected as|With argument|There are|- Of which|Overload)"
-)
-_CAUSE = re.compile(
-    r"Untyped global|Unknown attribute|differs from|must |NRT required|allocat|cannot check|unify"
-)
-
 _dispatchers: dict[tuple[Any, ...], Any] = {}
 
 
@@ -40,7 +32,8 @@ def specialise(
     """Machine code for `function(*leading, *rest)`, as a callable that takes the `rest`."""
     if numba.config.DISABLE_JIT:
         return functools.partial(_interpret, function, _with_records(leading))
-    if is_users := any(package_of(part) not in OUR_PACKAGES for part in _classes(leading)):
+    users = next((part for part in _classes(leading) if package_of(part) not in OUR_PACKAGES), None)
+    if users:
         from sarsa_envs.checked.copies import with_checks
 
         with global_compiler_lock:
@@ -50,7 +43,7 @@ def specialise(
         with (
             global_compiler_lock,
             _no_collections(),
-            _briefly(leading) if is_users else contextlib.nullcontext(),
+            in_one_line(users) if users else contextlib.nullcontext(),
         ):
             if key not in _dispatchers:
                 extensions.expose_marked()
@@ -75,27 +68,6 @@ def _with_records(value: Any) -> Any:
         items = [_with_records(item) for item in value]
         return tuple(items) if type(value) is tuple else type(value)(*items)
     return value.view(np.recarray) if isinstance(value, np.ndarray) and value.dtype.names else value
-
-
-@contextlib.contextmanager
-def _briefly(leading: tuple[Any, ...]) -> Iterator[None]:
-    """Turns numba's pages about the user's code into one line."""
-    try:
-        yield
-    except Exception as error:
-        name = next(part.__name__ for part in _classes(leading) if package_of(part) not in OUR_PACKAGES)
-        text = re.sub(r"\x1b\[\d+m", "", str(error))
-        causes = [line.strip() for line in text.splitlines() if line.strip() and not _NOISE.search(line)]
-        cause = ([line for line in causes if _CAUSE.search(line)][-1:] or causes or ["numba refused it"])[0]
-        places = [place for place in re.findall(r'File "(.+)", line (\d+)', text) if _is_users(place[0])]
-        where = f" ({Path(places[0][0]).name}, line {places[0][1]})" if places else ""
-        raise NotPortable(
-            f"{name} cannot be compiled{where}: {cause.replace('checked_', '')[:160].rstrip('.:')}"
-        ) from None
-
-
-def _is_users(path: str) -> bool:
-    return not is_library_file(os.path.abspath(path))
 
 
 @contextlib.contextmanager

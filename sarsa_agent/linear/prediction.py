@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from stable_baselines3.common.vec_env import VecEnv
 
 from sarsa_agent import vec_envs
-from sarsa_agent.engines.layers import Layers
+from sarsa_agent.engines.layers import known_layers
 from sarsa_agent.linear.algorithm import LinearAlgorithm, Parameters
 from sarsa_agent.linear.given import GivenPolicies, as_given, is_code
 from sarsa_agent.linear.semi_gradient import MAX_WAITING, SemiGradient
@@ -64,7 +64,7 @@ class Prediction(LinearAlgorithm):
 
         given: Any = self._given
         try:
-            layers = Layers(self.env.unwrapped.envs[0])  # type: ignore[union-attr]
+            layers = known_layers(self.env.unwrapped)[0]  # type: ignore[union-attr]
             if given.has_code or self._vec_normalize_env:
                 return None
             features = layers.features.basis.description if layers.features else self.features

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from sarsa_agent.engines import faults
 from sarsa_agent.rules.state import ENDLESS
 from sarsa_agent.studies.algorithms import is_ours
-from sarsa_agent.studies.chance import seeded_globals
+from sarsa_agent.studies.chance import ONE_THREAD, seeded_globals
 from sarsa_agent.studies.evaluation import Evaluator, evaluation_seed
 from sarsa_agent.studies.outcomes import Outcome
 from sarsa_agent.studies.protocol import LONGEST_EPISODE, is_online
@@ -23,8 +22,6 @@ from sarsa_agent.studies.scores import users_score, weight_score
 from sarsa_agent.studies.setups import Setup
 from sarsa_agent.studies.stopwatch import Stopwatch
 from sarsa_envs.analysis.model import time_limit_of
-
-_GLOBAL_GENERATORS = threading.Lock()
 
 
 def run_alone(setup: Setup, seed: int, heed: Callable[[], None]) -> Outcome:
@@ -56,7 +53,7 @@ def run_alone(setup: Setup, seed: int, heed: Callable[[], None]) -> Outcome:
 @contextlib.contextmanager
 def _isolated() -> Iterator[None]:
     """SB3 draws from global generators, and torch's sums depend on its number of threads."""
-    with _GLOBAL_GENERATORS:
+    with ONE_THREAD:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:

@@ -31,28 +31,26 @@ class _Cluster:
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._last_seen = client, time.monotonic()
-        self._gone = ConnectionError(
-            f"The cluster at {address} has had no worker for {PATIENCE:.0f} seconds."
-        )
+        self._address, self._is_gone = address, False
         self._sent: dict[Any, Any] = {}
 
     def submit(self, *call: Any) -> Any:
         future: futures.Future[Any] = futures.Future()
-        if time.monotonic() - self._last_seen <= PATIENCE:
+        if not self._is_gone:
             self._sent[future] = self._client.submit(*call, pure=False)
         return future
 
     def look(self, out: Iterable[Any]) -> None:
         with contextlib.suppress(OSError):
-            if self._client.status == "running" and self._client.nthreads():
+            if not self._is_gone and self._client.status == "running" and self._client.nthreads():
                 self._last_seen = time.monotonic()
+        self._is_gone = time.monotonic() - self._last_seen > PATIENCE
         for future in out:
             if future in self._sent and self._sent[future].done():
                 try:
                     future.set_result(self._sent.pop(future).result())
                 except Exception as error:
                     future.set_exception(error)
-            elif not future.done() and (
-                future not in self._sent or time.monotonic() - self._last_seen > PATIENCE
-            ):
-                future.set_exception(self._gone)
+            elif self._is_gone and not future.done():
+                cause = f"The cluster at {self._address} has had no worker for {PATIENCE:.0f} seconds."
+                future.set_exception(ConnectionError(cause))

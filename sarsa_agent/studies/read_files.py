@@ -51,7 +51,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if isinstance(arguments[0], str | bytes | os.PathLike) and _is_for_the_user(sys._getframe(1)):
         path = os.fsdecode(arguments[0])
-        is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
         for use in _now.uses:
             (use.written if is_written else use.read).add(path)
 

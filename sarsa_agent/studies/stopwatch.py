@@ -1,5 +1,6 @@
 """The time that a run spends on its own training."""
 
+import functools
 import gc
 import threading
 import time
@@ -12,7 +13,7 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self._thread, self._tick = threading.get_ident(), _cpu_tick()
+        self._thread, self._tick = threading.get_ident(), _tick_of(time.thread_time)
         self._began: tuple[float, float] | None = None
         self._is_collecting = False
 
@@ -51,9 +52,10 @@ class Stopwatch:
             self.start()
 
 
-def _cpu_tick() -> float:
-    """The smallest step of the CPU clock. Windows reports a far finer one than it has."""
-    first, deadline = time.thread_time(), time.perf_counter() + 0.05
-    while (now := time.thread_time()) == first and time.perf_counter() < deadline:
+@functools.cache
+def _tick_of(clock: Callable[[], float]) -> float:
+    """The smallest step of a clock. Windows reports a far finer one than it has."""
+    first, deadline = clock(), time.perf_counter() + 0.05
+    while (now := clock()) == first and time.perf_counter() < deadline:
         pass
     return now - first or 0.05

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from sarsa_envs import checks
 from sarsa_envs.env import Published, TaskEnv, is_onlooker, wrappers_of
+from sarsa_envs.fingerprint import Fingerprint
 from sarsa_envs.origins import inherits, replaced_helpers
 from sarsa_envs.outcomes import OutcomeTable
 from sarsa_envs.toy_text import table_from_p
@@ -71,9 +72,11 @@ def as_env(env: Any) -> gym.Env[Any, Any]:
     """An env from itself, its id, or a vector env that holds it in this process."""
     if isinstance(env, str):
         return gym.make(env)
-    env = getattr(env, "__dict__", {}).get("envs", [env])[0]  # not through a wrapper, which may rescale
+    env, *others = getattr(env, "__dict__", {}).get("envs", [env])  # not through a wrapper, which may rescale
     if not isinstance(env, gym.Env):
         raise ValueError(f"Exact analysis takes one Gymnasium env or its id, not a {type(env).__name__}.")
+    if others and len({Fingerprint(dynamics_of(each)).digest for each in (env, *others)}) > 1:
+        raise ValueError("The envs of this vector env differ from each other. Pass the one to analyse.")
     return env
 
 

@@ -12,6 +12,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.errors import TypingError
 
 from sarsa_envs import extensions, origins
 from sarsa_envs.checked import arithmetic, rewriting
@@ -109,7 +110,7 @@ class _Unfit:
 
     @property
     def _numba_type_(self) -> Any:
-        raise NotPortable(self.reason)
+        raise TypingError(self.reason)
 
 
 def _is_portable(function: FunctionType) -> bool:

@@ -11,7 +11,7 @@ from gymnasium.envs.classic_control import acrobot
 from helpers import make
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
-from sarsa_agent import SARSA
+from sarsa_agent import SARSA, TD
 from sarsa_envs import analysis
 
 
@@ -39,6 +39,15 @@ def test_a_step_replaced_on_a_class_is_honoured(id, layer, monkeypatch):
     with pytest.raises(ValueError, match=r"step and reset are their own|may change rewards"):
         analysis.solve(env)
     assert analysis.best_return(env) is None
+
+
+def test_envs_that_differ_have_no_one_answer():
+    lakes = DummyVecEnv(
+        [functools.partial(gym.make, "FrozenLake-v1", is_slippery=flag) for flag in (True, False)]
+    )
+    with pytest.raises(ValueError, match="differ from each other"):
+        analysis.solve(lakes)
+    assert TD("LinearPolicy", lakes).exact is None
 
 
 def test_a_replaced_helper_is_honoured(monkeypatch):

@@ -238,6 +238,27 @@ def test_senseless_settings_are_refused(kind, settings, message):
         new_model(kind, **settings)
 
 
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+def test_each_state_has_its_own_row_of_a_policy(engine):
+    model = TD(
+        "LinearPolicy",
+        make("RandomWalk"),
+        behaviour_policy=np.eye(2)[[0, 1, 1, 0, 0]],
+        target_policy=np.eye(2)[[0, 1, 1, 0, 0]],
+        engine=engine,
+        initial_weights=1,
+        gamma=0.5,
+    )
+    assert (model.learn(20).weights != 1).tolist() == [False, False, True, True, False]
+
+
+def test_an_episode_too_long_for_monte_carlo_is_refused():
+    model = MonteCarlo("LinearPolicy", chain(0, 0, 0, 0, 0, 1, max_episode_steps=4)).learn(3)
+    model.env.envs[0].env._max_episode_steps = 9
+    with pytest.raises(ValueError, match="step 4: the episode is longer"):
+        model.learn(3, reset_num_timesteps=False)
+
+
 def masked_loop():
     """One state. Action 0 is forbidden, and the others pay 1 and 3."""
     return make("FiniteMDP", P=[[[(1, 0, reward, False)] for reward in (-np.inf, 1, 3)]], gamma=0.5)

@@ -26,12 +26,18 @@ def task(reward, first=(0,), move=lambda state, action: (state[0] + 1,), table=T
     @dynamics
     class Counting(NamedTuple):
         table: np.ndarray
+        gamma: float = 1.0  # a generator has a method of this name, and an array an item
+        item: int = 0
 
         def start(self, rng):
             return first
 
         def step(self, state, action, rng):
-            return move(state, action), reward(self.table, state[0], rng), state[0] >= 60
+            return (
+                move(state, action),
+                self.gamma * reward(self.table, state[0] + self.item, rng),
+                state[0] >= 60,
+            )
 
     return TaskEnv(Counting(table), gym.spaces.Box(0, 64, (1,)), 2)
 
@@ -106,6 +112,8 @@ def seeded_globally(table, count, rng):
             "write 0.0, not 0",
         ),
         (lambda: task(lambda table, count, rng: sorted([count, 3])[0]), "Counting cannot be compiled"),
+        (lambda: task(lambda table, count, rng: table.flat[0]), "cannot check"),
+        (lambda: task(lambda table, count, rng: rng.zipf(2.0)), "zipf"),
         (lambda: task(seeded_globally), "rng alone"),
         (lambda: task(lambda table, count, rng: 0.0 * np.random.rand()), "rng alone"),  # noqa: NPY002
         (lambda: task(lambda table, count, rng: table[1] * 0.1, table=TABLE.astype(np.float32)), "float32"),
