@@ -7,15 +7,16 @@ from helpers import make
 from sarsa_agent import SARSA, TD
 
 DRAWS = 2000
+TRAINING, PREDICTING = 1, 2
 
 
 def bandit(n_actions):
     return make("FiniteMDP", P=[[[(1, 0, action, True)] for action in range(n_actions)]])
 
 
-def split_mix(seed, count):
+def split_mix(seed, count, stream=PREDICTING):
     """The high and the low halves of SplitMix64's numbers, as shares of their range."""
-    state = int(np.random.SeedSequence(seed, spawn_key=(2, 0)).generate_state(1, np.uint64)[0])
+    state = int(np.random.SeedSequence(seed, spawn_key=(stream, 0)).generate_state(1, np.uint64)[0])
     halves = []
     for _ in range(count):
         bits = state = (state + 0x9E3779B97F4A7C15) % 2**64
@@ -43,6 +44,18 @@ def test_epsilon_greedy_explores_and_breaks_ties_evenly(q, mask):
     assert np.array_equal(
         drawn(SARSA("LinearPolicy", bandit(4), initial_weights=q, epsilon=0.3, seed=7), mask), expected
     )
+
+
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+@pytest.mark.parametrize("q", [[5, 1, 2, 3], [1, 2, 3, 5], [-3, -1, -2, -4], [2, 2, 1, 0], [1, 0, 3, 3]])
+def test_training_explores_and_breaks_ties_evenly(q, engine):
+    """Without a mask, training takes a shorter path. The rate is too small to move a weight."""
+    settings = {"epsilon": 0.3, "learning_rate": 1e-300, "stats_window_size": 200, "engine": engine}
+    model = SARSA("LinearPolicy", bandit(4), initial_weights=np.add(q, 10), seed=7, **settings).learn(200)
+    best = np.flatnonzero(np.equal(q, max(q)))
+    coin, share = split_mix(7, 200, TRAINING)
+    expected = np.where(coin < 0.3, (share * 4).astype(int), best[(share * len(best)).astype(int)])
+    assert [episode["r"] for episode in model.ep_info_buffer] == expected.tolist()
 
 
 @pytest.mark.parametrize("mask", [[1, 1, 1], [1, 0, 1], [0, 1, 1], [1, 1, 0]])

@@ -93,5 +93,21 @@ def test_p_values_of_many_runs():
             2 * stats.hypergeom.pmf(0, 200, 4, 100), abs=0.004
         )
     assert statistics.probability_of_beating([1] * 70, [1] * 70) == (0.5, 1)
+    first, second = [1] * 10 + [0] * 90, [1] * 4 + [0] * 96
+    assert statistics.probability_of_beating(first, second)[1] == pytest.approx(
+        2 * stats.hypergeom.sf(9, 200, 14, 100), abs=0.005
+    )
+    assert statistics.probability_of_beating([1] * 25, [0] * 100)[1] == 2 / 100_001  # never 0, from a sample
     first, second = np.random.default_rng(0).normal([[0], [0.3]], 1, (2, 100))
     assert statistics.probability_of_beating(first, second)[1] == stats.mannwhitneyu(first, second).pvalue
+
+
+@pytest.mark.parametrize("count", [15, 40])
+def test_enough_values_get_an_interval_along_any_axis(count):
+    values = np.random.default_rng(0).exponential(size=(3, count))
+    for estimator in (statistics.mean_interval, statistics.interquartile_mean, statistics.median_interval):
+        each = np.transpose([estimator(row) for row in values])
+        assert np.array(statistics.with_spread(estimator, values, 1)) == pytest.approx(each)
+    value, low, high = statistics.mean_interval(values[0])
+    assert high - value > 1.01 * (value - low)
+    assert statistics.spread_name(count) == "95% interval"
