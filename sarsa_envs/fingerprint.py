@@ -103,10 +103,8 @@ class Fingerprint:
         return _open_object(value)
 
     def _open_function(self, function: FunctionType) -> tuple[str, list[Any]]:
-        code, parts = (
-            function.__code__,
-            [function.__defaults__, function.__kwdefaults__, vars(function).get("__wrapped__")],
-        )
+        code = function.__code__
+        parts = [function.__defaults__, function.__kwdefaults__, vars(function).get("__wrapped__")]
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # it is still empty
                 parts.append(cell.cell_contents)

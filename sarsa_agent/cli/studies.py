@@ -34,16 +34,8 @@ Out = Annotated[
 
 _PASSED_ON = (
     *("seeds", "steps", "episodes", "checkpoints", "eval_episodes", "eval_limit", "score", "threshold"),
-    *(
-        "measurements",
-        "stop_when_solved",
-        "samples",
-        "select",
-        "fresh_seeds",
-        "n_jobs",
-        "backend",
-        "scheduler",
-    ),
+    *("measurements", "stop_when_solved", "samples", "select", "fresh_seeds"),
+    *("n_jobs", "backend", "scheduler"),
 )
 
 

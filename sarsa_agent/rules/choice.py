@@ -67,9 +67,8 @@ class EpsilonGreedy(NamedTuple):
         chosen, best, is_tied = self.actions.greedy(q, row)
         if is_tied or self.actions.is_masked:
             return self.actions.any_above(q, row, -math.inf if explores else best, bits)
-        return chosen ^ (
-            (chosen ^ (bits * self.actions.n >> 32)) & -explores
-        )  # a branch would be mispredicted
+        at_random = bits * self.actions.n >> 32
+        return chosen ^ ((chosen ^ at_random) & -explores)  # a branch would be mispredicted
 
     def expectation(self, lane: Any, q: np.ndarray, row: int) -> float:
         total, count = 0.0, 0

@@ -57,12 +57,9 @@ class Evaluator(contextlib.AbstractContextManager["Evaluator"]):
 def mask_reader(model: Any) -> Callable[[gym.Env, dict[str, Any]], np.ndarray] | None:
     """For a model that learned with action masks: how it got them, from an env and its last info."""
     if is_ours(type(model)):
-        is_masked = model.action_masks
-        return (
-            (lambda _, info: checked_mask(info.get("action_mask"), model.action_space.n))
-            if is_masked
-            else None
-        )
+        if not model.action_masks:
+            return None
+        return lambda _, info: checked_mask(info.get("action_mask"), model.action_space.n)
     if "action_masks" in inspect.signature(model.predict).parameters:  # as sb3-contrib's MaskablePPO
         return lambda env, _: np.array(env.get_wrapper_attr("action_masks")())
     return None

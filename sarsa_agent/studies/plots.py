@@ -32,9 +32,9 @@ def bands_of(results: "Results") -> str:
     )
     if counts.min() >= ENOUGH:
         return f"{seeds} with 95% intervals"
-    return f"{seeds} with their range" + f", or from {ENOUGH} seeds a 95% interval" * int(
-        counts.max() >= ENOUGH
-    )
+    if counts.max() >= ENOUGH:
+        return f"{seeds} with their range, or from {ENOUGH} seeds a 95% interval"
+    return f"{seeds} with their range"
 
 
 def drawable(scores: Any) -> Any:

@@ -62,13 +62,10 @@ class _Track:
 class Scorekeeper:
     def __init__(self, protocol: Protocol, outcomes: list[Outcome]) -> None:
         self._protocol, self._outcomes = protocol, outcomes
-        self._curve, self._measures = (
-            _Track(each, len(outcomes)) for each in (protocol.positions, protocol.measured)
-        )
+        self._curve = _Track(protocol.positions, len(outcomes))
+        self._measures = _Track(protocol.measured, len(outcomes))
         self._is_live = np.ones(len(outcomes), bool)
-        self._solved: dict[
-            int, np.ndarray
-        ] = {}  # the last row of each run that was stopped between checkpoints
+        self._solved: dict[int, np.ndarray] = {}  # the last row of each run stopped between checkpoints
 
     @property
     def is_over(self) -> bool:

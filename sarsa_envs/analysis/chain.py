@@ -59,9 +59,7 @@ class Chain:
         seen = graphs.reached(self.transitions, self.start > 0)
         visits = self._undiscounted.sum(self.start, transposed=True).clip(0) * seen
         if (seen & self.is_endless).any():  # sooner or later, an episode is caught for good
-            caught = np.bincount(
-                self._classes[self._anchors], visits[self._anchors]
-            )  # the sums stop at anchors
+            caught = np.bincount(self._classes[self._anchors], visits[self._anchors])  # sums stop there
             visits = caught[self._classes] * self._stationary
         return visits / visits.sum()
 

@@ -62,10 +62,9 @@ class Basis:
             whole = self.coordinates.is_whole
             limits[whole] = np.column_stack([self.coordinates.low, self.coordinates.high])[whole]
         heads = self.n_heads(action_values)
+        is_ours = package_of(type(self.encoder)) in OUR_PACKAGES
         return Encoding(
-            self.encoder
-            if package_of(type(self.encoder)) in OUR_PACKAGES
-            else Bounded(self.encoder, self.size),
+            self.encoder if is_ours else Bounded(self.encoder, self.size),
             unrolled(self.width) if self.is_binary else self.width,
             unrolled(heads) if self.width > 1 or not action_values else heads,
             Fixed(self.is_binary),

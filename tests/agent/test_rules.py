@@ -72,6 +72,7 @@ RULES = {
         {"beta": 0.1, "is_weighted": True},
     ),
     "tdrc": (TDRC, {}, dense.Gradient, {"beta": 0.05, "shrink": 1.0}),
+    "tdrc, shrinking fast": (TDRC, {"regularisation": 15.0}, dense.Gradient, {"beta": 0.05, "shrink": 15.0}),
     "emphatic": (EmphaticTD, {"trace_decay": 0.5}, dense.Emphatic, {"lam": 0.5}),
     "lstd": (
         LSTD,
