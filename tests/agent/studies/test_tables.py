@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from helpers import chain, full
-from pytest import approx  # noqa: PT013
 
 from sarsa_agent.studies import Learner, compare, load_results, sweep
 from sarsa_envs import analysis
@@ -42,9 +41,13 @@ def test_the_runs(scripted):
         "env learner tuning seed final_score area steps steps_to_threshold seconds_to_threshold seconds "
         "compile_seconds engine status error"
     )
-    assert runs["final_score"].tolist() == approx([1040, 1041, 1029, np.nan, 40, 41, 29, 30], nan_ok=True)
-    assert runs["area"].tolist() == approx([1025, 1026, 1027.5, np.nan, 25, 26, 27.5, 28.5], nan_ok=True)
-    assert runs["steps"].tolist() == approx([4, 4, 4, np.nan, 4, 4, 4, 4], nan_ok=True)
+    assert runs["final_score"].tolist() == pytest.approx(
+        [1040, 1041, 1029, np.nan, 40, 41, 29, 30], nan_ok=True
+    )
+    assert runs["area"].tolist() == pytest.approx(
+        [1025, 1026, 1027.5, np.nan, 25, 26, 27.5, 28.5], nan_ok=True
+    )
+    assert runs["steps"].tolist() == pytest.approx([4, 4, 4, np.nan, 4, 4, 4, 4], nan_ok=True)
     assert runs["steps_to_threshold"].tolist() == [3, 3, 2, 1, 3, 3, np.inf, 4]
     assert (
         runs["seconds"][0]
@@ -65,7 +68,7 @@ def test_the_curves(scripted):
 def test_the_summary_and_the_pairs(scripted):
     summary = scripted.summary
     assert summary["final_score"].tolist() == [1040.5, (1029 + 1010) / 2, 40.5, 29.5]
-    assert summary["seconds"][0] == approx(scripted.seconds[0, :, 2].mean())
+    assert summary["seconds"][0] == pytest.approx(scripted.seconds[0, :, 2].mean())
     assert summary["compile_seconds"][0] == scripted.runs["compile_seconds"][:2].max() > 0
     assert summary[["failed", "solved"]].to_numpy().T.tolist() == [[0, 1, 0, 0], [2, 2, 2, 1]]
     assert summary["steps_to_threshold"].tolist() == [3, 1.5, 3, np.inf]
@@ -91,11 +94,34 @@ def test_the_winner_is_the_one_that_is_confirmed(sign, select, threshold, best):
     ]
 
 
+def test_pairs_go_by_the_last_measurement():
+    entrants = [Learner("td", {"learning_rate": rate}, label=str(rate)) for rate in (0.1, 0.2)]
+    result = compare(BOYAN, entrants, 1, 3, score=script, higher_is_better=True)  # the lead changes at step 3
+    assert result.pairs["probability"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_run_stops_as_soon_as_it_meets_the_threshold(sign):
+    scoring = {
+        "score": lambda *run: sign * script(*run),
+        "higher_is_better": sign > 0,
+        "threshold": sign * 20,
+    }
+    result = sweep("td", BOYAN, None, {"learning_rate": 0.1}, 1, 4, stop_when_solved=True, **scoring)
+    assert result.runs[["steps", "steps_to_threshold"]].to_numpy().tolist() == [[2, 2]]
+
+
+def test_an_untimed_run_keeps_its_scores_from_before_it_failed():
+    scoring = {"score": script, "higher_is_better": True}
+    result = sweep("td", WALK, None, {"learning_rate": 0.2}, [1], 4, checkpoints=4, **scoring)
+    assert result.curves["score"].tolist() == [1027, 1028]
+
+
 def test_a_candidate_that_always_fails_has_no_score_and_cannot_win():
     result = sweep(
         "td", WALK, {"learning_rate": [0.2, 0.1]}, None, [1], 4, score=script, higher_is_better=False
     )
-    assert result.summary["final_score"].tolist() == approx([np.nan, 1041], nan_ok=True)
+    assert result.summary["final_score"].tolist() == pytest.approx([np.nan, 1041], nan_ok=True)
     assert result.best == {"learning_rate": 0.1}
 
 
@@ -111,7 +137,7 @@ def test_errors_and_lengths_are_better_low(score):
 def test_exact_errors_of_a_control_learner_need_a_fixed_policy():
     fixed = {"behaviour_policy": [0.5, 0.5], "learning_rate": 0.0}
     error = sweep("sarsa", WALK, None, fixed, 1, 1, score="rmsve").scores.item()
-    assert error == approx(analysis.evaluate(WALK, action_values=True).rmsve(0.5))
+    assert error == pytest.approx(analysis.evaluate(WALK, action_values=True).rmsve(0.5))
     assert "Pass behaviour_policy=" in sweep("sarsa", WALK, seeds=1, steps=1, score="rmsve").runs["error"][0]
 
 
@@ -153,6 +179,7 @@ def test_windows_without_an_episode(tmp_path):
     assert run(14, checkpoints=7).curves[["steps", "online_return"]].to_numpy().tolist() == [
         [k, -5] for k in range(2, 15, 2)
     ]
+    assert load_results(tmp_path / "14").runs["status"][0] == "finished"
     assert run(4, checkpoints=2).curves.empty
     assert load_results(tmp_path / "4").runs["status"][0] == "failed"
     assert load_results(tmp_path / "40").runs["steps_to_threshold"][0] == 7
