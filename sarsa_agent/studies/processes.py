@@ -14,6 +14,10 @@ from sarsa_agent.studies.outcomes import Outcome
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
+def _nothing() -> None:
+    """Receiving it imports torch. loky takes growth after a worker's first task for a leak, and ends it."""
+
+
 class _Processes:
     """Each takes seconds to start, so they are kept for as long as they are as new ones would be."""
 
@@ -32,7 +36,7 @@ class _Processes:
     @classmethod
     def _is_alive(cls) -> bool:
         try:
-            cls.pool.submit(int)
+            cls.pool.submit(_nothing)
         except RuntimeError:
             return False
         return True
