@@ -136,19 +136,12 @@ def test_mistakes_get_one_line(sarsa, line, message):
 
 def test_rl_zoo_trains_resumes_and_enjoys(tmp_path):
     def zoo(line):
-        command = [
-            sys.executable,
-            "-m",
-            "sarsa_agent.zoo",
-            *line.split(),
-            "--algo",
-            "sarsa",
-            "--env",
-            "MountainCar-v0",
-        ]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+        arguments = f"-m sarsa_agent.zoo {line} --algo sarsa --env MountainCar-v0 --seed 0".split()
+        done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
-    assert "Using the compiled engine" in zoo("train --seed 0")
+    assert "Using the compiled engine" in zoo("train")
     assert "trace_decay:" in zoo("train -optimize --n-trials 2 -n 2000 --n-evaluations 1 --eval-episodes 1")
     zoo("train -n 1000 -i logs/sarsa/MountainCar-v0_1/MountainCar-v0.zip")
     played = zoo("enjoy -f logs --no-render -n 600")

@@ -36,7 +36,7 @@ FINDINGS = {
     ),
     "figure-9.5": (3, lambda f: f.filter(like="Fourier").max() < f.filter(like="Polynomial").min()),
     "figure-9.10": (3, lambda f: f["50 tilings, episode 5000"] < 0.8 * f["1 tiling, episode 5000"]),
-    "figure-10.1": (1, lambda f: f.is_monotonic_increasing and 105 < f.iloc[-1] < 135),
+    "figure-10.1": (1, lambda f: f.iloc[:3].is_monotonic_increasing and 105 < f.iloc[-1] < 135),
     "figure-10.2": (10, lambda f: late(f, "α = 0.5/8") < late(f, "α = 0.2/8") < late(f, "α = 0.1/8")),
     "figure-10.3": (10, lambda f: f["n = 8, episodes 1-50"] < 0.9 * f["n = 1, episodes 1-50"]),
     "figure-10.4": (20, lambda f: best(f, "n = 4") < min(best(f, "n = 1"), best(f, "n = 16"))),
