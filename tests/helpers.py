@@ -86,3 +86,13 @@ SPACES = {
     "dict": spaces.Dict(a=spaces.Box(0, 1, (1,)), b=spaces.Discrete(3)),
     "nested": spaces.Dict(a=spaces.Dict(b=spaces.Box(0, 1, (1,))), c=spaces.Tuple([spaces.Discrete(3)])),
 }
+
+
+class InPlace(gym.ObservationWrapper):
+    """It returns the same array at every step."""
+
+    buffer = np.zeros(2, np.float32)
+
+    def observation(self, observation):
+        self.buffer[:] = observation
+        return self.buffer

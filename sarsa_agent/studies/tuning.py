@@ -80,7 +80,7 @@ def _differs(tuned: Any, given: Any) -> bool:
 
 def find_tuning(algorithm: Algorithm, env_id: str, tuned: bool, given: dict[str, Any]) -> Tuning:
     """Tuned settings, if they are wanted and exist. Our linear control learners share a task's preset."""
-    library, name = algorithm.__module__.partition(".")[0], algorithm.__name__
+    library, name = package_of(algorithm), algorithm.__name__
     if tuned and library == "stable_baselines3":
         for table in _baselines():
             if entry := table.get(name, {}).get(env_id):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.classic_control import acrobot
-from helpers import make
+from helpers import InPlace, make
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from sarsa_agent import SARSA, TD
@@ -157,12 +157,6 @@ def test_an_observation_that_does_not_fit_is_refused(policy, space, good, bad):
 
 
 def test_an_env_that_reuses_its_array_is_safe_in_another_process():
-    class InPlace(gym.ObservationWrapper):
-        buffer = np.zeros(2, np.float32)
-
-        def observation(self, observation):
-            self.buffer[:] = observation
-            return self.buffer
 
     def car():
         return gym.make("MountainCar-v0", max_episode_steps=9)

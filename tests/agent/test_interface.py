@@ -6,7 +6,7 @@ import threading
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import SPACES, Guess, chain, make
+from helpers import SPACES, Guess, InPlace, chain, make
 from stable_baselines3.common import callbacks
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.env_util import make_vec_env
@@ -82,12 +82,6 @@ def test_normalised_observations_are_refused():
 
 
 def test_an_env_that_reuses_its_array_teaches_the_same():
-    class InPlace(gym.ObservationWrapper):
-        buffer = np.zeros(2, np.float32)
-
-        def observation(self, observation):
-            self.buffer[:] = observation
-            return self.buffer
 
     envs = InPlace(make("MountainCar", max_episode_steps=9)), make("MountainCar", max_episode_steps=9)
     assert np.array_equal(*(sarsa(env).learn(200).weights for env in envs))
