@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 
-def whole_number(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
+def whole_number(name: str, value: Any, low: float = 1, high: float = math.inf) -> int:
     """`value` as an int. A float with a whole value, such as 1e6, is accepted."""
     if not (_is_finite(value) and value == int(value) and low <= value <= high):
         span = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
@@ -36,10 +36,15 @@ def flag(name: str, value: Any) -> bool:
 def one_of(name: str, value: Any, choices: Iterable[Any]) -> Any:
     valid = list(choices)
     if value not in valid:
-        nearest = difflib.get_close_matches(str(value), [str(choice) for choice in valid], n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from: {', '.join(map(str, valid))}.")
+        raise ValueError(unknown(name, value, valid))
     return value
+
+
+def unknown(name: str, value: Any, choices: Iterable[Any]) -> str:
+    valid = [str(choice) for choice in choices]
+    nearest = difflib.get_close_matches(str(value), valid, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {name} {value!r}.{hint} Choose from: {', '.join(valid) or 'none'}."
 
 
 def _is_finite(value: Any) -> bool:

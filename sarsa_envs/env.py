@@ -13,10 +13,10 @@ from gymnasium import spaces
 
 from sarsa_envs import checks
 from sarsa_envs.coordinates import Coordinates
-from sarsa_envs.origins import inherits, is_library_module, replaced_methods
 from sarsa_envs.portable import portable
+from sarsa_envs.portable.origins import inherits, is_library_module, replaced_methods
 from sarsa_envs.rendering import Rendered, View
-from sarsa_envs.rendering.graphs import Gauges, StateGraph
+from sarsa_envs.rendering.gauges import Gauges
 
 if TYPE_CHECKING:
     from sarsa_envs.features import FeatureMap
@@ -170,7 +170,7 @@ class TaskEnv(Rendered, gym.Env[Any, Any]):
         return super().render()
 
     @functools.cached_property
-    def diagram(self) -> Gauges | StateGraph:
+    def diagram(self) -> Any:
         """What is drawn for a task with no picture of its own."""
         coordinates = Coordinates(self.task_space)
         return Gauges(coordinates.low, coordinates.high)

@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.core.errors import TypingError
-from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic, overload
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from sarsa_envs.extensions import INLINED
 from sarsa_envs.portable import Fixed, portable
+from sarsa_envs.portable.extensions import INLINED
+from sarsa_envs.portable.numba_internals import TypingError, cgutils, to_fixed_tuple, tuple_setitem
 
 NO_LIMIT = 2**62
 _NOT_WHOLE = "An observation is not a whole number that its space can hold. Check observe."

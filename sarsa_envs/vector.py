@@ -14,8 +14,8 @@ from gymnasium.vector.utils import batch_space
 from sarsa_envs import checks
 from sarsa_envs.classics import check_fits
 from sarsa_envs.env import TaskEnv, action_index
-from sarsa_envs.origins import OUR_PACKAGES, package_of
 from sarsa_envs.portable import Kernel, NotPortable
+from sarsa_envs.portable.origins import OUR_PACKAGES, package_of
 from sarsa_envs.simulator import Simulator, new_simulator, stream_addresses
 
 MAX_ENVS = 2**17

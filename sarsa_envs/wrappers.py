@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from sarsa_envs.features import Basis, as_feature_map, bind_to_env
+from sarsa_envs.features.base import to_data
 
 MAX_OBSERVATION_SIZE = 2**26
 
@@ -33,7 +34,7 @@ class FeatureWrapper(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordCons
     def __init__(self, env: gym.Env[Any, Any], features: Any = None) -> None:
         if isinstance(env, VectorEnv):
             raise ValueError(f"For a vector env, use Vector{type(self).__name__}.")
-        recorded = None if features is None else as_feature_map(features).to_data()
+        recorded = None if features is None else to_data(as_feature_map(features))
         gym.utils.RecordConstructorArgs.__init__(self, features=recorded)
         gym.ObservationWrapper.__init__(self, env)
         self.basis = bind_to_env(features, env, self.emits_action_values)

@@ -13,8 +13,8 @@ from game_helpers import long_run
 from helpers import ROOT
 
 from sarsa_envs.features import bind_to_env
+from sarsa_envs.finite.outcomes import OutcomeTable
 from sarsa_envs.games.ids import GAMES, make_game
-from sarsa_envs.outcomes import OutcomeTable
 from sarsa_envs.registration import TASKS
 
 PATH = ROOT / "registry" / "ids.json"

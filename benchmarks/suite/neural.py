@@ -6,18 +6,18 @@ It takes ten minutes, most of it DQN's.
 from collections.abc import Iterator
 
 from benchmarks.suite.timing import Row, cost
-from sarsa_agent.studies import compare
+from sarsa_agent.studies import Learner, compare
 
-SEEDS = {"NeuralSARSA": 10, "DQN": 3}
+ENTRANTS = ((Learner("sarsa", {"policy": "MlpPolicy"}), 10), (Learner("dqn"), 3))  # each with its seeds
 
 
 def measure() -> Iterator[Row]:
     for id, steps in (("CartPole-v1", 50_000), ("Acrobot-v1", 100_000)):
         ours, theirs = (
             compare(
-                id, name, seeds, steps, checkpoints=1, measurements=steps // 2500, stop_when_solved=True
+                id, learner, seeds, steps, checkpoints=1, measurements=steps // 2500, stop_when_solved=True
             ).summary.iloc[0]
-            for name, seeds in SEEDS.items()
+            for learner, seeds in ENTRANTS
         )
         path = f"median time to solve {id} ({ours.solved} of {ours.seeds} seeds do)"
         yield cost(

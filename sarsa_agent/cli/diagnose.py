@@ -24,7 +24,7 @@ def diagnose(
 ) -> None:
     """Will linear TD converge here, to what, and at which step sizes?"""
     options.import_modules(imports)
-    from sarsa_agent.envs import find_env, make_env
+    from sarsa_agent.env_ids import find_env, make_env
     from sarsa_envs import analysis
 
     given = {"features": features, "target_policy": target_policy, "behaviour_policy": behaviour_policy}

@@ -27,7 +27,7 @@ def evaluate(
     quiet: options.Quiet = False,
 ) -> None:
     """Score a saved model's deterministic policy, or its value error."""
-    from sarsa_agent import archive
+    from sarsa_agent.storage import archive
 
     arguments, frozen = parse_pairs(env_args), parse_pairs(freeze, options.parse_player)
     gif = gif and options.free_path(gif, "episode.gif", force)
@@ -36,7 +36,7 @@ def evaluate(
     data, _ = archive.read(path)
     options.import_modules(imports)
     if data.get("algorithm") == "IndependentLearners":
-        from sarsa_agent import IndependentLearners
+        from sarsa_agent.multiagent import IndependentLearners
 
         plot = options.free_path(None, f"{path.with_suffix('')}-returns.png", force)
         _evaluate_players(
@@ -68,8 +68,9 @@ def evaluate(
 
 def _recipe(path: Path, data: dict[str, Any], env: str | None, arguments: dict[str, Any]) -> Any:
     """The env that is named, or else the very one that the model learned on."""
-    from sarsa_agent import archive, env_record, stored
-    from sarsa_agent.envs import find_env
+    from sarsa_agent.env_ids import find_env
+    from sarsa_agent.sb3 import env_record
+    from sarsa_agent.storage import archive, values
     from sarsa_agent.studies.setups import Recipe
 
     trained_on, record = data["counters"]["env_id"], data.get("env") or {}
@@ -79,7 +80,7 @@ def _recipe(path: Path, data: dict[str, Any], env: str | None, arguments: dict[s
         raise ValueError(f"{path} names a module, and opening a file imports none. Name the env with --env.")
     spec = find_env(env or trained_on)
     saved = (record.get("arguments") or data.get("env_args", {})) if spec.id == trained_on else {}
-    kept = {name: value for name, value in saved.items() if stored.is_whole(value)}
+    kept = {name: value for name, value in saved.items() if values.is_whole(value)}
     recipe = Recipe(spec, archive.stored_class(data), env_args=kept | arguments)
     if env:
         return recipe

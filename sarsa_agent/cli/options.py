@@ -46,7 +46,7 @@ def parse_player(text: str) -> Any:
     value = parse_value(text)
     if not isinstance(value, str) or value == "random":
         return value
-    from sarsa_agent.archive import load_model
+    from sarsa_agent.storage.archive import load_model
 
     return load_model(value)
 

@@ -61,7 +61,10 @@ def compare(
     score: Score = None,
     threshold: Threshold = None,
     stop_when_solved: Stop = None,
-    untimed: Annotated[bool, typer.Option("--untimed", help="Report no seconds, and run in lanes.")] = False,
+    untimed: Annotated[
+        bool,
+        typer.Option("--untimed", help="Leave out the timings, so that compiled runs can go side by side."),
+    ] = False,
     n_jobs: Jobs = -1,
     backend: Backend = "auto",
     scheduler: Scheduler = None,

@@ -36,7 +36,7 @@ def train(
         parse_pairs(freeze, options.parse_player),
     )
     options.import_modules(imports)
-    from sarsa_agent.envs import find_env
+    from sarsa_agent.env_ids import find_env
     from sarsa_agent.presets import preset as find_preset
     from sarsa_agent.studies.algorithms import find_algorithm, is_ours
     from sarsa_agent.studies.candidates import build_recipe
@@ -52,11 +52,11 @@ def train(
         given, budget = tuned.for_learner(algorithm, given) | given, tuned.steps
     path = options.free_path(out, f"{options.short_name(spec.id)}-{algorithm.__name__.lower()}.zip", force)
     if is_game(spec.id):
-        from sarsa_agent import IndependentLearners
+        from sarsa_agent.multiagent import IndependentLearners
 
         setup: dict[str, Any] = {
             "env_kwargs": arguments,
-            "algorithm": algorithm.__name__,
+            "algorithm": algorithm,
             "shared": shared,
             "frozen": frozen,
         }

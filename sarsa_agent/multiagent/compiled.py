@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sarsa_agent.engines import faults
+from sarsa_agent import faults
+from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED, TRUNCATED
 from sarsa_agent.multiagent.history import GAMES, STEPS, Tally
 from sarsa_agent.multiagent.match import Match
-from sarsa_agent.rules.state import CONTINUED, STARTED, TERMINATED, TRUNCATED
-from sarsa_envs.compiler import type_key
 from sarsa_envs.games.game import Game
 from sarsa_envs.games.players import MixedPlayer, pick
-from sarsa_envs.origins import OUR_PACKAGES, check_unpatched, package_of
 from sarsa_envs.portable import Kernel, NotPortable
+from sarsa_envs.portable.compiler import type_key
+from sarsa_envs.portable.origins import OUR_PACKAGES, check_unpatched, package_of
 
 MAX_LEARNERS = 8  # each is an argument of the loop, and lengthens its compilation
 
@@ -21,7 +21,7 @@ MAX_LEARNERS = 8  # each is an argument of the loop, and lengthens its compilati
 class Table(NamedTuple):
     """Arrays have a row for each seat."""
 
-    places: np.ndarray  # the seat's learner and lane, or -1 for a fixed player
+    places: np.ndarray  # the seat's learner and stream, or -1 for a fixed player
     odds: np.ndarray  # a fixed player's running totals, for each state or for all
     n_actions: np.ndarray
     max_cycles: int
@@ -57,7 +57,7 @@ def _advance(
                 table.returns[seat] += 0.0 if event == STARTED else table.rewards[seat]
                 if learner >= 0:
                     agent, i = agents[learner], table.places[seat, 1]
-                    agent.lanes[i].alpha, agent.lanes[i].epsilon = (
+                    agent.streams[i].alpha, agent.streams[i].epsilon = (
                         rates[learner, step, 0],
                         rates[learner, step, 1],
                     )
@@ -96,9 +96,9 @@ class CompiledMatch:
         check_unpatched(game.rules)
         if package_of(type(game.rules)) not in OUR_PACKAGES:
             raise NotPortable("the game's rules have been replaced")
-        agents = tuple(stepper.agent for stepper in match.steppers)
         if not all(stepper.is_portable for stepper in match.steppers):
             raise NotPortable("a learner uses a network, Python code or masks")
+        agents = tuple(stepper.agent for stepper in match.steppers)
         if len(agents) > MAX_LEARNERS or len({type_key(agent) for agent in agents}) > 1:
             raise NotPortable(f"the learners differ in kind, or are more than {MAX_LEARNERS}")
         if not all(isinstance(player, MixedPlayer) for player in match.fixed.values()):

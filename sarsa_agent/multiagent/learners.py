@@ -9,13 +9,13 @@ import pandas as pd
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from tqdm.auto import tqdm
 
+from sarsa_agent.engine.rates import Rates
 from sarsa_agent.errors import UnknownSetting, one_at_a_time
-from sarsa_agent.logs import NEVER
 from sarsa_agent.multiagent import evaluation, seating, storage
 from sarsa_agent.multiagent.compiled import CompiledMatch
 from sarsa_agent.multiagent.history import GAMES, History
 from sarsa_agent.multiagent.match import Match
-from sarsa_agent.schedules import Rates
+from sarsa_agent.sb3.logs import NEVER
 from sarsa_envs import checks
 from sarsa_envs.games.ids import as_game, make_game
 from sarsa_envs.games.matrix import MatrixGame
@@ -73,8 +73,8 @@ class IndependentLearners:
         self._shape: Any = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name != "engine" and any(
-            name in model.defaults for model in vars(self).get("learners", {}).values()
+        if name not in ("engine", "seed", "verbose") and any(
+            name in model.declared for model in vars(self).get("learners", {}).values()
         ):
             raise UnknownSetting(f"{name} is a setting of each learner. Set model.learners[player].{name}.")
         super().__setattr__(name, value)
@@ -122,7 +122,7 @@ class IndependentLearners:
         if reset_num_timesteps:
             self.history, self.num_timesteps, self.num_games = self._new_history(), 0, 0
         last_game = NEVER if games is None else self.num_games + checks.whole_number("games", games)
-        first, lifetime = self.num_timesteps, max(model._n_updates for model in self.learners.values())
+        first, lifetime = self.num_timesteps, max(model.lifetime for model in self.learners.values())
         timeline = Timeline(first, first + steps, 1, lifetime)
         self.history.make_room(0 if games else first + steps)
         watcher = _as_callback(callback)
@@ -160,12 +160,15 @@ class IndependentLearners:
         self.num_timesteps += steps
         self.num_games += games
         for model in match.models:
-            vars(model).update(_total_timesteps=timeline.total, num_timesteps=self.num_timesteps - steps)
-            model._count(steps, games)
+            model.num_timesteps = self.num_timesteps - steps
+            model.count(steps, games, int(timeline.total))
 
     def _current_match(self, is_new_run: bool, lifetime: int) -> Match:
         """The games under way, unless the players or their rules have changed since."""
-        shape = [model.structure() for model in self.learners.values()], list(map(id, self.frozen.values()))
+        shape = (
+            [model.current_trainer().episode_key(None) for model in self.learners.values()],
+            list(map(id, self.frozen.values())),
+        )
         if is_new_run or self._match is None or shape != self._shape:
             for model in self.learners.values() if lifetime else ():  # so that no random numbers are replayed
                 model.set_random_seed(seating.own_seed(model.seed, lifetime))

@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from sarsa_agent import faults
+from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED, TRUNCATED
+from sarsa_agent.engine.rates import Rates
+from sarsa_agent.engine.streams import new_streams
 from sarsa_agent.multiagent.history import GAMES, STEPS, Tally
-from sarsa_agent.rules.state import CONTINUED, STARTED, TERMINATED, TRUNCATED
 from sarsa_envs.games.players import fixed_player
 from sarsa_envs.games.turns import Turn, Turns
 from sarsa_envs.schedules import Timeline
 
 
 class Match:
-    """Each learner has a stepper, with a lane for each of its players."""
+    """Each learner has a stepper, with a stream for each of its players."""
 
     def __init__(
         self, turns: Turns, learners: dict[Any, Any], frozen: dict[Any, Any], seed: int | None
@@ -20,8 +23,13 @@ class Match:
         self.turns, self.learners, self._seed = turns, learners, seed
         self.models = list({id(model): model for model in learners.values()}.values())
         teams = [[player for player, own in learners.items() if own is model] for model in self.models]
-        self.steppers = [model.stepper(len(team)) for model, team in zip(self.models, teams, strict=True)]
-        self.places = {player: (k, lane) for k, team in enumerate(teams) for lane, player in enumerate(team)}
+        self._memories = [
+            model.current_trainer().new_memory(new_streams([model.seed] * len(team)), None)
+            for model, team in zip(self.models, teams, strict=True)
+        ]
+        self.places = {
+            player: (k, stream) for k, team in enumerate(teams) for stream, player in enumerate(team)
+        }
         self.fixed = {p: fixed_player(policy, p, *turns.spaces(p)) for p, policy in frozen.items()}
         self.chance = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])
         self.pending: dict[Any, Any] = {}  # the actions that are chosen, and not yet taken
@@ -32,32 +40,34 @@ class Match:
     def follow(self, timeline: Timeline) -> None:
         """Take up the learners' settings as they are now, and choose first actions if no game is on."""
         self.steppers = [
-            model.stepper_for(stepper.agent, timeline)
-            for model, stepper in zip(self.models, self.steppers, strict=True)
+            model.current_trainer().stepper(memory, Rates(model.learning_rate, model.epsilon, timeline))
+            for model, memory in zip(self.models, self._memories, strict=True)
         ]
         self._scheduled = [stepper for stepper in self.steppers if not stepper.rates.is_constant]
-        for player, (k, lane) in self.places.items():
+        for player, (k, stream) in self.places.items():
             actions = self.turns.spaces(player)[1]
             anything = np.ones(actions.n, np.uint8) if self.models[k].action_masks else None
-            self._seats[player] = self.steppers[k].react, lane, int(actions.start), anything
+            self._seats[player] = self.steppers[k].react, stream, int(actions.start), anything
         if not self.pending:
-            self._begin(self._seed)
+            with faults.explained(lambda: int(timeline.timesteps)):
+                self._begin(self._seed)
 
     def advance(self, first: int, steps: int, games: int, tally: Tally, joint_shape: tuple[int, ...]) -> int:
         """Take `steps` steps from step `first` of the timeline, or end `games` games. Returns the steps."""
         step_game, respond, ended = self.turns.step, self._respond, 0
-        for step in range(steps):
-            for stepper in self._scheduled:
-                stepper.set_rates(first + step)
-            if joint_shape:
-                tally.joint_actions[np.ravel_multi_index(tuple(self.pending.values()), joint_shape)] += 1
-            respond(step_game(self.pending))
-            if not self.pending:
-                tally.returns[:] += list(self.returns.values())
-                ended += 1
-                self._begin(None)
-                if ended == games:
-                    break
+        with faults.explained(lambda: int(self.steppers[0].rates.timeline.timesteps) + first + step):
+            for step in range(steps):
+                for stepper in self._scheduled:
+                    stepper.set_rates(first + step)
+                if joint_shape:
+                    tally.joint_actions[np.ravel_multi_index(tuple(self.pending.values()), joint_shape)] += 1
+                respond(step_game(self.pending))
+                if not self.pending:
+                    tally.returns[:] += list(self.returns.values())
+                    ended += 1
+                    self._begin(None)
+                    if ended == games:
+                        break
         tally.counts[STEPS] += step + 1
         tally.counts[GAMES] += ended
         return step + 1
@@ -78,7 +88,7 @@ class Match:
                 if not (terminated or truncated):
                     pending[player] = self.fixed[player](observation, mask, self.chance)
                 continue
-            react, lane, first_action, anything = seats[player]
+            react, stream, first_action, anything = seats[player]
             if mask is None:
                 mask = anything
             elif anything is None:
@@ -88,9 +98,9 @@ class Match:
             if terminated or truncated:
                 if player in in_play:
                     in_play.remove(player)
-                    react(lane, observation, reward, TERMINATED if terminated else TRUNCATED, mask)
+                    react(stream, observation, reward, TERMINATED if terminated else TRUNCATED, mask)
             elif player in in_play:
-                pending[player] = first_action + react(lane, observation, reward, CONTINUED, mask)
+                pending[player] = first_action + react(stream, observation, reward, CONTINUED, mask)
             else:
                 in_play.add(player)
-                pending[player] = first_action + react(lane, observation, 0.0, STARTED, mask)
+                pending[player] = first_action + react(stream, observation, 0.0, STARTED, mask)

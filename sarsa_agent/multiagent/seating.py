@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-import sarsa_agent
-from sarsa_agent.base import SuiteAlgorithm
-from sarsa_envs import checks
+from sarsa_agent.learners.base import Composed
+from sarsa_envs import registry
 from sarsa_envs.games.single import OnePlayer
 from sarsa_envs.games.turns import Turns
 from sarsa_envs.games.wrappers import PlayerFeatures
@@ -55,11 +54,9 @@ def _is_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
 
 
 def _algorithm(algorithm: Any) -> Any:
-    if isinstance(algorithm, type) and issubclass(algorithm, SuiteAlgorithm):
+    if isinstance(algorithm, type) and issubclass(algorithm, Composed):
         return algorithm
-    names = {name.lower(): name for name in (*sarsa_agent.LEARNERS, "NeuralSARSA")}
-    name = getattr(algorithm, "__name__", str(algorithm))
     try:
-        return getattr(sarsa_agent, names[checks.one_of("algorithm", name.lower(), names)])
+        return registry.find("learner", getattr(algorithm, "__name__", str(algorithm)))
     except ValueError as error:
         raise ValueError(f"{error} Train other algorithms on OnePlayer, and pass them in frozen=.") from None

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent import archive, stored
-from sarsa_agent.base import SuiteAlgorithm
+from sarsa_agent.learners.base import Composed
 from sarsa_agent.multiagent.history import History, Tally
+from sarsa_agent.storage import archive, values
 from sarsa_envs.games.ids import is_game
 
 KIND = "IndependentLearners"
@@ -14,24 +14,24 @@ _PLAIN = ("players", "env_id", "seed", "num_timesteps", "num_games", "engine", "
 
 
 def save(model: Any, path: Any) -> None:
-    frozen_models = [policy for policy in model.frozen.values() if isinstance(policy, SuiteAlgorithm)]
+    frozen_models = [policy for policy in model.frozen.values() if isinstance(policy, Composed)]
     models = list({id(each): each for each in [*model.learners.values(), *frozen_models]}.values())
     seats = []
     for player in model.players:
         policy = model.learners[player] if player in model.learners else model.frozen[player]
         held = (
             {"model": models.index(policy)}
-            if isinstance(policy, SuiteAlgorithm)
-            else {"policy": stored.to_data(policy)}
+            if isinstance(policy, Composed)
+            else {"policy": values.to_data(policy)}
         )
-        observations, actions = map(stored.space_to_data, model.spaces[player])
+        observations, actions = map(values.space_to_data, model.spaces[player])
         seats.append(
             held | {"learns": player in model.learners, "observations": observations, "actions": actions}
         )
     history = model.history
     data = {name: getattr(model, name) for name in _PLAIN} | {
         "algorithm": KIND,
-        "env_kwargs": stored.to_data(model.env_kwargs),
+        "env_kwargs": values.to_data(model.env_kwargs),
         "seats": seats,
         "models": [each.to_data() for each in models],
         "history": {"joint_shape": history.joint_shape, "width": history.width, "sums": list(history.sums)},
@@ -46,7 +46,7 @@ def load(model: Any, path: Any, frozen: dict[Any, Any], settings: dict[str, Any]
         raise ValueError(f"{path} holds one {data.get('algorithm')} model. Open it with that class.")
     try:
         vars(model).update({name: data[name] for name in _PLAIN}, learners={}, frozen={}, spaces={})
-        if not (stored.is_whole(data["env_kwargs"]) and model.env_id and is_game(model.env_id)):
+        if not (values.is_whole(data["env_kwargs"]) and model.env_id and is_game(model.env_id)):
             model.env_id = None
         model.env_kwargs = data["env_kwargs"] if model.env_id else {}
         learning = {seat["model"] for seat in data["seats"] if seat["learns"]}
@@ -56,10 +56,10 @@ def load(model: Any, path: Any, frozen: dict[Any, Any], settings: dict[str, Any]
         ]
         for player, seat in zip(model.players, data["seats"], strict=True):
             model.spaces[player] = tuple(
-                stored.space_from_data(seat[part]) for part in ("observations", "actions")
+                values.space_from_data(seat[part]) for part in ("observations", "actions")
             )
             policy = models[seat["model"]] if "model" in seat else seat["policy"]
-            if player not in frozen and not stored.is_whole(policy):
+            if player not in frozen and not values.is_whole(policy):
                 raise ValueError(
                     f"{player} was played by your own code or another library's model, which a file cannot "
                     f"store. Pass it again: load(path, frozen={{{player!r}: ...}})."

@@ -16,7 +16,7 @@ class Preset(NamedTuple):
 
     def for_learner(self, learner: Any, given: dict[str, Any]) -> dict[str, Any]:
         """The settings as far as this learner can take them beside those `given`, which go on top."""
-        settings = {name: value for name, value in self.settings.items() if name in learner.defaults}
+        settings = {name: value for name, value in self.settings.items() if name in learner.declared}
         idle: list[str] = []
         if given.get("exploration") == "softmax" or given.get("behaviour_policy") is not None:
             idle += ["epsilon"]

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.population import Population
 from sarsa_agent.reproduce.curves import (
     Findings,
     Line,
@@ -15,6 +14,7 @@ from sarsa_agent.reproduce.curves import (
     window_means,
 )
 from sarsa_agent.reproduce.experiment import Experiment
+from sarsa_agent.studies.population import Population
 from sarsa_envs import plots
 
 
@@ -91,6 +91,6 @@ def access_control(experiment: Experiment, figure: Any) -> Findings:
     right.set_title("1 run", loc="right", size="small")
     right.legend(frameon=False)
     return {
-        "estimate of the reward per step": run.population.average_rewards[0],
+        "estimate of the reward per step": run.population.learned["rule.Differential.average_reward"][0, 0],
         "reward per step earned": run.population.reward_sums[0] / run.population.steps[0],
     }

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sarsa_agent.envs import find_env
-from sarsa_agent.population import Population
+from sarsa_agent.env_ids import find_env
 from sarsa_agent.studies import Sweep, sweep
 from sarsa_agent.studies.algorithms import find_algorithm
 from sarsa_agent.studies.candidates import build_recipe, dotted
 from sarsa_agent.studies.files import read_toml, sweep_arguments
+from sarsa_agent.studies.population import Population
 from sarsa_agent.studies.protocol import budget
 from sarsa_envs import checks
 

@@ -9,13 +9,16 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import LinearSchedule
 
-import sarsa_agent
-from sarsa_envs import checks
+from sarsa_agent.learners.base import Composed
+from sarsa_agent.sb3.settings import LIBRARIES
+from sarsa_envs import checks, registry
+from sarsa_envs.portable.origins import package_of
 
 Algorithm = type[BaseAlgorithm]
 
 BASELINES = ("DQN", "PPO", "A2C")
 ENV_SETTINGS = ("features", "n_envs", "normalize")  # any algorithm takes these: they shape its env
+_FREE_TO_REPLACE = ("__init__", "compose", "dump_logs", "save", "load", "__repr__", "__dict__", "__weakref__")
 _RESERVED = ("self", "env", "seed", "_init_setup_model")
 
 
@@ -33,14 +36,17 @@ def _by_name(name: str) -> Any:
     if module:
         found = vars(importlib.import_module(module))
         return found[checks.one_of(f"class in {module}", attribute, found)]
-    ours = {known.lower(): known for known in (*sarsa_agent.LEARNERS, "NeuralSARSA")}
-    imported = {cls.__name__.lower(): cls for cls in _descendants(BaseAlgorithm)}
+    imported = {cls.__name__.lower(): cls for cls in _descendants(BaseAlgorithm) if not is_ours(cls)}
     plain = name.lower().replace("-", "").replace("_", "")
-    if plain in ours:
-        return getattr(sarsa_agent, ours[plain])
-    if plain not in imported:
-        checks.one_of("algorithm", plain, [*ours, *map(str.lower, BASELINES)])
-    return imported[plain]
+    try:
+        return (
+            imported[plain]
+            if plain in imported and not registry.stock_name("learner", name)
+            else registry.find("learner", name)
+        )
+    except ValueError:
+        choices = [*registry.stock_names("learner"), *BASELINES]
+        raise ValueError(checks.unknown("algorithm", plain, map(str.lower, choices))) from None
 
 
 def _descendants(cls: type) -> list[type]:
@@ -52,12 +58,26 @@ def _descendants(cls: type) -> list[type]:
 
 def is_ours(algorithm: Algorithm) -> bool:
     """Whether it is one of the suite's learners, or a subclass of one."""
-    return any(cls.__module__.startswith("sarsa_agent.") for cls in algorithm.__mro__)
+    return issubclass(algorithm, Composed)
+
+
+def learns_as_stock(algorithm: Algorithm) -> bool:
+    """Whether it is one of ours, or a subclass that replaces no method through which a run goes."""
+    stock = [kind for kind in algorithm.__mro__ if registry.is_stock(kind)]
+    return bool(stock) and not any(
+        name not in _FREE_TO_REPLACE
+        and any(hasattr(kind, name) for kind in stock)
+        and hasattr(member, "__get__")
+        for kind in algorithm.__mro__
+        if package_of(kind) not in LIBRARIES
+        for name, member in vars(kind).items()
+        if name not in getattr(algorithm, "declared", ())
+    )
 
 
 def parameters(algorithm: Algorithm) -> dict[str, Any]:
     """The constructor's annotations by name, with those that it passes on through `**kwargs`."""
-    found: dict[str, Any] = dict.fromkeys(algorithm.defaults if is_ours(algorithm) else ())  # type: ignore[attr-defined]
+    found: dict[str, Any] = dict.fromkeys(getattr(algorithm, "declared", ()))  # ours check their own
     for cls in algorithm.__mro__:
         if "__init__" in vars(cls):
             listed = inspect.signature(vars(cls)["__init__"]).parameters.values()

@@ -6,20 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.studies.algorithms import Algorithm, checked_settings, is_ours
+from sarsa_agent.studies.algorithms import Algorithm, checked_settings
 from sarsa_agent.studies.execution import check_size
 from sarsa_agent.studies.setups import Recipe
-from sarsa_envs import checks
-from sarsa_envs.features import as_feature_map, bind_to_env
+from sarsa_envs import checks, declared, registry
+from sarsa_envs.features import bind_to_env
+
+_PARTS = ("features", "optimizer", "trace", "rule", "target", "approximator")
 
 
 def dotted(settings: dict[str, Any] | None) -> dict[str, Any]:
     """`{"features": {"tiles": 4}}` as `{"features.tiles": 4}`. TOML reads an unquoted dot as the former."""
     flat: dict[str, Any] = {}
     for name, value in (settings or {}).items():
-        is_whole_map = name == "features" and isinstance(value, dict) and isinstance(value.get("kind"), str)
-        if name in ("env", "features") and isinstance(value, dict) and not is_whole_map:
-            flat |= {f"{name}.{part}": item for part, item in value.items()}
+        is_table = isinstance(value, dict) and not ("." in name and {"low", "high"} <= value.keys())
+        if is_table and (
+            name == "env" or (name.split(".")[0] in _PARTS and not isinstance(value.get("kind"), str | type))
+        ):
+            flat |= dotted({f"{name}.{part}": item for part, item in value.items()})
         else:
             flat[name] = value
     return flat
@@ -68,19 +72,27 @@ def _draw(axis: Any, rng: np.random.Generator) -> Any:
 def build_recipe(
     spec: Any, algorithm: Algorithm, values: dict[str, Any], env_args: dict[str, Any] | None = None
 ) -> Recipe:
-    """Sort `name`, `features.name` and `env.name` to the learner, its features and its env."""
-    env_args, feature_args = (env_args or {}) | _under("env.", values), _under("features.", values)
-    settings = {k: v for k, v in values.items() if not k.startswith(("env.", "features."))}
-    if feature_args:
-        base = settings.get("features")
-        if base is None and "kind" not in feature_args:
-            if not is_ours(algorithm):
-                raise ValueError(f"{algorithm.__name__} has no features to vary. Name a kind in fixed.")
-            base = bind_to_env(None, Recipe(spec, algorithm, {}, env_args).make_env()).description
-        data = {} if base is None else as_feature_map(base).to_data()
-        is_same_kind = feature_args.get("kind", data.get("kind")) == data.get("kind")
-        settings["features"] = (data if is_same_kind else {}) | feature_args
+    """Sort `name`, `features.name`, `optimizer.name` and the like to the learner, and `env.name` to its env."""
+    env_args, own = (env_args or {}) | _under("env.", values), getattr(algorithm, "declared", {})
+    settings = {
+        k: v for k, v in values.items() if not k.startswith(tuple(f"{name}." for name in ("env", *_PARTS)))
+    }
+    for role in _PARTS:
+        given, changes = settings.get(role), _under(f"{role}.", values)
+        if changes and given is None and "kind" not in changes:
+            if role == "features" and own:
+                given = bind_to_env(None, Recipe(spec, algorithm, {}, env_args).make_env()).description
+            elif (given := getattr(algorithm, role, None)) is None:
+                raise ValueError(f"{algorithm.__name__} has no {role} to vary. Name a kind in fixed.")
+        if changes or _names_a_users(role, given):  # which a worker may not know by name, and edits would miss
+            settings[role] = declared.changed(role, given, changes)
     return Recipe(spec, algorithm, checked_settings(algorithm, settings), env_args)
+
+
+def _names_a_users(role: str, given: Any) -> bool:
+    if isinstance(given, dict):
+        return _names_a_users(role, given.get("kind")) or any(_names_a_users(*pair) for pair in given.items())
+    return isinstance(given, str) and registry.is_users_name(role, given)
 
 
 def _under(prefix: str, values: dict[str, Any]) -> dict[str, Any]:

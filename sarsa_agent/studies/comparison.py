@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sarsa_agent.envs import EnvLike, creator_of
+from sarsa_agent.env_ids import EnvLike, creator_of
 from sarsa_agent.studies.algorithms import Algorithm, find_algorithm
-from sarsa_agent.studies.arms import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.candidates import build_recipe
 from sarsa_agent.studies.env_copies import is_as_registered, study_spec
 from sarsa_agent.studies.execution import check_size, execute, plan
 from sarsa_agent.studies.identity import Identity
+from sarsa_agent.studies.manifest import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.protocol import Protocol, Score, Spacing, measured_positions, seed_list
 from sarsa_agent.studies.results import Comparison
 from sarsa_agent.studies.setups import Recipe

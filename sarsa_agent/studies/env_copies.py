@@ -9,12 +9,12 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import EzPickle
 
-from sarsa_agent.envs import EnvLike, find_env, make_env
-from sarsa_agent.studies.chance import seeded_globals
+from sarsa_agent.env_ids import EnvLike, find_env, make_env
+from sarsa_agent.studies.global_generators import seeded_globals
 from sarsa_envs import checks
 from sarsa_envs.analysis.model import time_limit_of
 from sarsa_envs.env import ONLOOKERS, is_onlooker, wrappers_of
-from sarsa_envs.fingerprint import Fingerprint, attributes_of
+from sarsa_envs.portable.fingerprint import Fingerprint, attributes_of
 
 _NO_PART_OF_THE_TASK = ("env", "spec", "_cached_spec", "_saved_kwargs", "_np_random", "_np_random_seed")
 

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from sarsa_agent.engines.stepper import checked_mask
+from sarsa_agent.engine.chooser import mask_of
 from sarsa_agent.studies.algorithms import is_ours
 from sarsa_agent.studies.setups import Recipe
 from sarsa_envs.analysis.model import time_limit_of
@@ -59,7 +59,7 @@ def mask_reader(model: Any) -> Callable[[gym.Env, dict[str, Any]], np.ndarray] |
     if is_ours(type(model)):
         if not model.action_masks:
             return None
-        return lambda _, info: checked_mask(info.get("action_mask"), model.action_space.n)
+        return lambda _, info: mask_of(info.get("action_mask"), model.action_space.n)
     if "action_masks" in inspect.signature(model.predict).parameters:  # as sb3-contrib's MaskablePPO
         return lambda env, _: np.array(env.get_wrapper_attr("action_masks")())
     return None

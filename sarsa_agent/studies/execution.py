@@ -12,9 +12,9 @@ from rich.console import Console
 
 from sarsa_agent.studies import folder as folders
 from sarsa_agent.studies import read_files
+from sarsa_agent.studies.batches import Run, batch_group
 from sarsa_agent.studies.folder import RunId
 from sarsa_agent.studies.jobs import Job
-from sarsa_agent.studies.lanes import Run, lane_group
 from sarsa_agent.studies.outcomes import FAILED, Outcome
 from sarsa_agent.studies.setups import Setup
 from sarsa_agent.studies.workers import Workers
@@ -39,7 +39,7 @@ def execute(
     folder: Path | None,
     saved: dict[RunId, Outcome],
 ) -> dict[RunId, Outcome]:
-    """Every run of these setups, given with their lane groups. Saved runs are not run again."""
+    """Every run of these setups, given with their batch groups. Saved runs are not run again."""
     outcomes = {}
     waiting: dict[Any, list[Run]] = defaultdict(list)
     for setup, group in groups.items():
@@ -63,12 +63,12 @@ def execute(
 
 
 def plan(setups: Sequence[Setup], labels: Sequence[str]) -> dict[Setup, Any]:
-    """Each setup's lane group. It builds every model once, so that bad settings stop a study at once."""
+    """Each setup's batch group. It builds every model once, so that bad settings stop a study at once."""
     groups = {}
     for setup, label in zip(setups, labels, strict=True):
         try:
             with read_files.recording([setup.task] if setup.may_read_files else []):
-                groups[setup] = lane_group(setup)
+                groups[setup] = batch_group(setup)
             setup.files()  # as they are now, when the first env has read them
         except (ValueError, TypeError, AssertionError, KeyError, NotImplementedError) as error:
             raise ValueError(f"{label} cannot run on {setup.recipe.spec.id}: {error}") from error

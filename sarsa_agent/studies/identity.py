@@ -1,10 +1,7 @@
 """Settings as JSON data that changes whenever a run's result could."""
 
-import dataclasses
 import functools
-import hashlib
 import importlib.metadata
-import json
 import os
 import uuid
 from typing import Any, NamedTuple
@@ -12,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sarsa_agent.studies.env_copies import EnvCopier
+from sarsa_envs import declared, registry
 from sarsa_envs.features import FeatureMap
-from sarsa_envs.fingerprint import Fingerprint, package_digest, spec_named
-from sarsa_envs.origins import OUR_PACKAGES, package_of
+from sarsa_envs.portable.fingerprint import Fingerprint, package_digest, spec_named
+from sarsa_envs.portable.origins import OUR_PACKAGES
 
 _LIBRARIES = ("sarsa-suite", "gymnasium", "stable-baselines3", "torch", "numpy", "numba")
 _MAX_LISTED = 1000  # items that are written out
@@ -24,10 +22,6 @@ _MAX_LISTED = 1000  # items that are written out
 def versions() -> dict[str, str]:
     found = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     return found | {name: package_digest(name) for name in OUR_PACKAGES}
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Code(NamedTuple):
@@ -65,12 +59,13 @@ class Identity:
                 return f"{text}#{self._code(spec).digest}"
             return text
         if value is None or type(value) in (bool, int, float):
-            return value
-        if isinstance(value, FeatureMap) and package_of(type(value)) in OUR_PACKAGES:
-            fields = dataclasses.fields(value)  # type: ignore[arg-type]
-            value = {"kind": type(value).__name__} | {
-                field.name: getattr(value, field.name) for field in fields
-            }
+            return (
+                str(value) if type(value) is int and abs(value) >= 2**53 else value
+            )  # a digest reads floats
+        if declared.is_declared(value) or (isinstance(value, FeatureMap) and registry.is_stock(type(value))):
+            value = declared.as_table(value) | (
+                {} if registry.is_stock(type(value)) else {registry.MODULE: type(value)}
+            )
         if type(value) is dict and len(value) <= _MAX_LISTED:
             return {str(name): self.describe(item, found) for name, item in value.items()}
         if type(value) in (list, tuple, range) and len(value) <= _MAX_LISTED:

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from sarsa_agent.studies import read_files
-from sarsa_agent.studies.alone import run_alone
+from sarsa_agent.studies.batches import Run, run_in_batch
 from sarsa_agent.studies.identity import Code
-from sarsa_agent.studies.lanes import Run, run_in_lanes
 from sarsa_agent.studies.outcomes import Outcome
+from sarsa_agent.studies.single_runs import run_alone
 
 
 class Job(NamedTuple):
     """A batch of runs in lockstep, or one run alone."""
 
     runs: list[Run]
-    in_lanes: bool
+    is_batch: bool
 
     def do(self, heed: Callable[[], None] = lambda: None) -> list[Outcome]:
         with read_files.recording(setup.task for setup in dict(self.runs) if setup.may_read_files):
-            outcomes = run_in_lanes(self.runs, heed) if self.in_lanes else [run_alone(*self.runs[0], heed)]
+            outcomes = run_in_batch(self.runs, heed) if self.is_batch else [run_alone(*self.runs[0], heed)]
         files = {setup: setup.files() or None for setup in dict(self.runs)}
         for (setup, _), outcome in zip(self.runs, outcomes, strict=True):
             outcome.files = files[setup]

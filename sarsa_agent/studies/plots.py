@@ -1,6 +1,6 @@
 """Learning curves with their intervals."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,19 +10,17 @@ from matplotlib.ticker import EngFormatter, FormatStrFormatter, NullFormatter
 from sarsa_agent.studies.protocol import SCORES
 from sarsa_agent.studies.report import count
 from sarsa_agent.studies.statistics import ENOUGH, Estimate, mean_interval
+from sarsa_agent.studies.tables import Tables
 from sarsa_envs.plots.canvas import literal
-
-if TYPE_CHECKING:
-    from sarsa_agent.studies.results import Results
 
 _DASHES = ("-", "--", "-.", ":")
 
 
-def score_name(results: "Results") -> str:
+def score_name(results: Tables) -> str:
     return SCORES.get(results.manifest["score"], ("Score",))[0]
 
 
-def bands_of(results: "Results") -> str:
+def bands_of(results: Tables) -> str:
     """How many seeds a figure shows, and what its bands are."""
     counts = results.made.sum(axis=1)
     seeds = (
@@ -54,7 +52,7 @@ def add_legend(axes: Axes, entries: list[tuple[Any, str]], **style: Any) -> None
         text.set_text(literal(label))  # set afterwards, as legends hide a label that starts with "_"
 
 
-def plot_curves(results: "Results") -> Figure:
+def plot_curves(results: Tables) -> Figure:
     """A row for each env: the score against the budget and, if runs were timed, against seconds."""
     envs = list(dict.fromkeys(arm["env"] for arm in results.arms))
     columns = 1 + results.manifest["timed"]
@@ -66,7 +64,7 @@ def plot_curves(results: "Results") -> Figure:
     return figure
 
 
-def _draw_env(results: "Results", arms: list[int], row: Any) -> None:
+def _draw_env(results: Tables, arms: list[int], row: Any) -> None:
     entries, means = [], results.estimate(mean_interval, results.counted)
     for index, i in enumerate(arms):
         arm = results.arms[i]

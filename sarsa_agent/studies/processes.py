@@ -59,7 +59,7 @@ def in_processes(jobs: list[Job], count: int) -> Iterator[list[Outcome]]:
         suspects: list[tuple[Job, BaseException]] = []
         yield from collect(as_done(jobs, submit, count), suspects)
         # A worker's death takes the others' runs with it, so each is tried again by itself.
-        for job in [Job([run], suspect.in_lanes) for suspect, _ in suspects for run in suspect.runs]:
+        for job in [Job([run], suspect.is_batch) for suspect, _ in suspects for run in suspect.runs]:
             lost: list[tuple[Job, BaseException]] = []
             yield from collect(as_done([job], submit, 1), lost)
             yield from (job.failed(error) for _, error in lost)

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sarsa_envs.origins import is_library_file
+from sarsa_envs.portable.origins import is_library_file
 
-_MACHINERY = ("importlib", "linecache", "numba", "sarsa_envs.compiler")  # what they read is code
+_MACHINERY = ("importlib", "linecache", "numba", "sarsa_envs.portable")  # what they read is code
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 _now = threading.local()
 

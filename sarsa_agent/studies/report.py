@@ -4,7 +4,7 @@ import io
 import math
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,7 @@ from rich.text import Text
 
 from sarsa_agent.studies.protocol import is_online
 from sarsa_agent.studies.statistics import ENOUGH
-
-if TYPE_CHECKING:
-    from sarsa_agent.studies.results import Results
+from sarsa_agent.studies.tables import Tables
 
 _MAX_ROWS = 15
 _RULED_HEAD = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
@@ -36,7 +34,7 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.{4 if abs(value) >= 100 else 3}g}"
 
 
-def as_text(results: "Results") -> str:
+def as_text(results: Tables) -> str:
     console = Console(file=io.StringIO(), width=120, record=True, force_jupyter=False)
     console.print(report(results))
     text = "\n".join(line.rstrip() for line in console.export_text().splitlines())
@@ -106,14 +104,14 @@ def _sweep(sweep: Any) -> list[Any]:
     return parts
 
 
-def _heading(results: "Results", subject: str, rows: pd.DataFrame) -> Text:
+def _heading(results: Tables, subject: str, rows: pd.DataFrame) -> Text:
     arm = results.arms[rows.index[0]]
     facts = [count(len(results.seeds), "seed"), f"{results.positions[-1]:,} {results.unit}"]
     facts += [f"{name} {figure(arm[name])}" for name in ("optimum", "threshold") if arm[name] is not None]
     return Text(f"{subject}: {', '.join(facts)}", style="bold")
 
 
-def _table(results: "Results", rows: pd.DataFrame, names: list[str]) -> Table:
+def _table(results: Tables, rows: pd.DataFrame, names: list[str]) -> Table:
     records = rows.to_dict("records")
     columns = {name: [_plain(row[name]) for row in records] for name in names if name != "tuning"}
     if "tuning" in names:
@@ -155,7 +153,7 @@ def _with_interval(row: dict[Any, Any], name: str) -> str:
     return f"{figure(value)}\n{figure(low)} to {figure(high)}"
 
 
-def _failures(results: "Results") -> list[Text]:
+def _failures(results: Tables) -> list[Text]:
     failed = results.runs[results.failed.ravel()]
     if failed.empty:
         return []

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.studies.identity import digest
+from sarsa_agent.parts.approximators import is_linear
+from sarsa_agent.storage.values import digest
 from sarsa_agent.studies.setups import Setup, Shared
-from sarsa_envs.fingerprint import Fingerprint
+from sarsa_envs.portable.fingerprint import Fingerprint
 
 
 def users_score(score: Any, model: Any) -> float:
@@ -21,9 +22,9 @@ def users_score(score: Any, model: Any) -> float:
 
 def weight_score(score: str, model: Any, setup: Setup) -> Callable[[np.ndarray], Any]:
     """A function from `weights[run]` to each run's score."""
-    if not hasattr(model, "basis"):
+    if not (hasattr(model, "basis") and is_linear(model.current_trainer().blueprint.context)):
         raise ValueError(f"{score} needs a linear learner, and {type(model).__name__} is not one.")
-    given = model._given
+    given = model.given
     if given is None and model.is_control:
         raise ValueError(
             f"{score} needs a fixed policy to take the true values from. Pass behaviour_policy=."

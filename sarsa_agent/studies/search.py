@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sarsa_agent.envs import EnvLike, creator_of
+from sarsa_agent.env_ids import EnvLike, creator_of
+from sarsa_agent.storage.values import digest
 from sarsa_agent.studies.algorithms import Algorithm, find_algorithm
-from sarsa_agent.studies.arms import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.candidates import build_recipe, dotted, list_candidates
 from sarsa_agent.studies.env_copies import is_as_registered, study_spec
 from sarsa_agent.studies.execution import check_size, execute, plan
 from sarsa_agent.studies.folder import RunId
-from sarsa_agent.studies.identity import Identity, digest
+from sarsa_agent.studies.identity import Identity
+from sarsa_agent.studies.manifest import Arm, Folder, claim, new_manifest, new_protocol, new_setup
 from sarsa_agent.studies.outcomes import Outcome
 from sarsa_agent.studies.protocol import MAX_SEEDS, Score, Spacing, is_online, seed_list
 from sarsa_agent.studies.results import Results
@@ -74,7 +75,7 @@ class Sweep(Results):
         """Sensitivity curves, or the learning curve if nothing was varied."""
         from sarsa_agent.studies.sensitivity import plot_sensitivity
 
-        return plot_sensitivity(self) if self.candidates[0] else super().plot()
+        return plot_sensitivity(self, self.ranking, self.measure) if self.candidates[0] else super().plot()
 
 
 def sweep(
@@ -107,7 +108,7 @@ def sweep(
 ) -> Sweep:
     """Run each candidate with each seed, choose by `select`, and run the winner on fresh seeds.
 
-    Keys of `grid` and `fixed` are the learner's arguments, or `features.NAME` or `env.NAME`.
+    Keys of `grid` and `fixed` are the learner's arguments, or those of its features, parts or env, as `optimizer.beta`.
     With `samples`, that many candidates are drawn from the grid's lists and ranges.
     """
     workers, seeds = Workers(n_jobs, backend, scheduler, progress), seed_list(seeds)

@@ -1,7 +1,7 @@
 """How a sweep's measure depends on each setting."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,30 +11,28 @@ from matplotlib.ticker import NullLocator
 
 from sarsa_agent.studies.plots import add_legend, bands_of, draw_band, drawable
 from sarsa_agent.studies.statistics import Estimate
+from sarsa_agent.studies.tables import Tables
 from sarsa_envs.plots.canvas import literal
-
-if TYPE_CHECKING:
-    from sarsa_agent.studies.search import Sweep
 
 _MAX_LINES = 10
 _MAX_TICKS = 10
 
 
-def plot_sensitivity(sweep: "Sweep") -> Figure:
+def plot_sensitivity(sweep: Tables, ranking: np.ndarray, measure: str) -> Figure:
     """A panel for each setting."""
-    names = list(sweep.candidates[0])
+    names = list(sweep.arms[0]["parameters"])
     columns = min(len(names), 3)
     rows = math.ceil(len(names) / columns)
     figure = Figure(figsize=(1.5 + 4.2 * columns, 0.3 + 3.6 * rows), layout="constrained")
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    table = sweep.summary.iloc[sweep.ranking].replace(np.inf, np.nan)
-    table[sweep.measure] = drawable(table[sweep.measure])
+    table = sweep.summary.iloc[ranking].replace(np.inf, np.nan)
+    table[measure] = drawable(table[measure])
     for axes, name in zip(panels.ravel(), names, strict=False):
-        _draw_setting(axes, table, name, [other for other in names if other != name], sweep.measure)
+        _draw_setting(axes, table, name, [other for other in names if other != name], measure)
     for axes in panels.ravel()[len(names) :]:
         axes.remove()
     for row in panels:
-        row[0].set_ylabel(sweep.measure.replace("_", " "))
+        row[0].set_ylabel(measure.replace("_", " "))
     title = f"{sweep.arms[0]['learner']} on {sweep.arms[0]['env']}\n{bands_of(sweep)}"
     figure.suptitle(literal(title), fontsize="medium")
     return figure

@@ -12,11 +12,12 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
-from sarsa_agent.envs import creator_of, make_env
+from sarsa_agent.env_ids import creator_of, make_env
+from sarsa_agent.storage.values import digest
 from sarsa_agent.studies import read_files
 from sarsa_agent.studies.algorithms import ENV_SETTINGS, Algorithm, is_ours, sb3_arguments
 from sarsa_agent.studies.env_copies import EnvCopier
-from sarsa_agent.studies.identity import Code, Identity, digest, versions
+from sarsa_agent.studies.identity import Code, Identity, versions
 from sarsa_agent.studies.protocol import Protocol
 from sarsa_envs import checks
 from sarsa_envs.games.single import OnePlayer
@@ -62,7 +63,7 @@ class Recipe:
         else:
             given = {k: v for k, v in self.settings.items() if k not in ENV_SETTINGS}
             arguments = {"device": "cpu"} | sb3_arguments(copy.deepcopy(given))
-        if "action_masks" in getattr(self.algorithm, "defaults", ()) and _is_masked_game(env):
+        if "action_masks" in getattr(self.algorithm, "declared", ()) and _is_masked_game(env):
             arguments.setdefault("action_masks", True)
         policy = arguments.pop("policy", None) or self._default_policy(env.observation_space)
         model = self.algorithm(policy, env, seed=seed, **arguments)
@@ -141,8 +142,13 @@ class Shared:
 @functools.lru_cache(maxsize=16)
 def template(setup: Setup) -> Any:
     """An untrained model that stands for all of a setup's seeds. Callers leave it and its env unchanged."""
+    return setup.recipe.make_model(None, idle_env(setup))
+
+
+def idle_env(setup: Setup) -> Any:
+    """One that models which never step it may share."""
     shaping = [setup.description["settings"].get(name) for name in ("n_envs", "normalize")]
-    return setup.recipe.make_model(None, _idle_env(Shared(digest([setup.study, setup.task, shaping]), setup)))
+    return _idle_env(Shared(digest([setup.study, setup.task, shaping]), setup))
 
 
 @functools.lru_cache(maxsize=4)

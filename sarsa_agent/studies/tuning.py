@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from stable_baselines3 import DQN
 
-from sarsa_agent.neural.algorithm import RELIABLE, TEXTBOOK
-from sarsa_agent.neural.options import uses_sgd
+from sarsa_agent.engine.rates import follows_progress
+from sarsa_agent.learners.networks import RELIABLE, TEXTBOOK
 from sarsa_agent.presets import preset, preset_ids
-from sarsa_agent.schedules import follows_progress
 from sarsa_agent.studies.algorithms import Algorithm, is_ours
-from sarsa_envs.origins import package_of
+from sarsa_agent.torch_network.options import uses_sgd
+from sarsa_envs.portable.origins import package_of
 
 _SCHEDULED = ("learning_rate", "epsilon", "clip_range", "clip_range_vf")
 _DQN_ENDS = 1.0, 0.05  # SB3's defaults for its exploration rate
@@ -42,9 +42,7 @@ class Tuning(NamedTuple):
             settings["exploration_initial_eps"] = (settings | given).get(
                 "exploration_final_eps", _DQN_ENDS[1]
             )
-        elif (
-            is_ours(algorithm) and _is_network(algorithm, given) and not uses_sgd(given.get("policy_kwargs"))
-        ):
+        elif is_ours(algorithm) and _is_network(given) and not uses_sgd(given.get("policy_kwargs")):
             settings |= {"learning_rate": RELIABLE["learning_rate"].start / 2}
             settings |= {} if given.get("exploration") == "softmax" else {"epsilon": TEXTBOOK["epsilon"]}
         if all(
@@ -67,11 +65,8 @@ def scheduled_setting(algorithm: Algorithm, settings: dict[str, Any]) -> str | N
     return next((name for name in _SCHEDULED if follows_progress(name, settings.get(name))), None)
 
 
-def _is_network(algorithm: Algorithm, given: dict[str, Any]) -> bool:
-    return (
-        "LinearPolicy" not in algorithm.policy_aliases
-        or given.get("policy", "LinearPolicy") != "LinearPolicy"
-    )
+def _is_network(given: dict[str, Any]) -> bool:
+    return given.get("policy", "LinearPolicy") != "LinearPolicy"
 
 
 def _differs(tuned: Any, given: Any) -> bool:
@@ -86,7 +81,7 @@ def find_tuning(algorithm: Algorithm, env_id: str, tuned: bool, given: dict[str,
             if entry := table.get(name, {}).get(env_id):
                 settings = {k: v for k, v in entry.items() if k != "source"}
                 return Tuning(settings, "tuned", entry.get("source") or table["source"])
-    if tuned and env_id in preset_ids() and _takes_presets(algorithm) and not _is_network(algorithm, given):
+    if tuned and env_id in preset_ids() and _takes_presets(algorithm) and not _is_network(given):
         found = preset(env_id)
         if found.algorithm == name:
             return Tuning(found.for_learner(algorithm, given), "tuned", "the suite's preset")
@@ -98,16 +93,10 @@ def find_tuning(algorithm: Algorithm, env_id: str, tuned: bool, given: dict[str,
 
 def _takes_presets(algorithm: Any) -> bool:
     """A user's subclass does too, unless it sets itself up in its own way."""
-    own = [
-        vars(kind)
-        for kind in algorithm.__mro__
-        if package_of(kind) not in ("sarsa_agent", "stable_baselines3", "abc", "builtins")
-    ]
-    return (
-        is_ours(algorithm)
-        and algorithm.is_control
-        and not any({"__init__", "defaults"} & names.keys() for names in own)
-    )
+    if not is_ours(algorithm) or not algorithm.is_control or algorithm.has_own_init:
+        return False
+    own = [kind for kind in algorithm.__mro__ if package_of(kind) != "sarsa_agent" and is_ours(kind)]
+    return not any({"compose", *algorithm.declared} & vars(kind).keys() for kind in own)
 
 
 @functools.cache

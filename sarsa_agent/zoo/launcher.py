@@ -7,15 +7,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import sarsa_agent
 from sarsa_agent.presets import preset, preset_ids
+from sarsa_envs import registry
 
 COMMANDS = ("train", "enjoy")
 DEFAULT = {"policy": "LinearPolicy", "n_timesteps": 100_000}
 
 
 def control_learners() -> dict[str, Any]:
-    learners = {name.lower(): getattr(sarsa_agent, name) for name in sarsa_agent.LEARNERS}
+    learners = {name.lower(): registry.find("learner", name) for name in registry.stock_names("learner")}
     return {name: learner for name, learner in learners.items() if learner.is_control}
 
 

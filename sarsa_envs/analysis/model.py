@@ -8,10 +8,10 @@ from scipy import sparse
 
 from sarsa_envs import checks
 from sarsa_envs.env import Published, TaskEnv, is_onlooker, wrappers_of
-from sarsa_envs.fingerprint import Fingerprint
-from sarsa_envs.origins import inherits, replaced_helpers
-from sarsa_envs.outcomes import OutcomeTable
-from sarsa_envs.toy_text import table_from_p
+from sarsa_envs.finite.outcomes import OutcomeTable
+from sarsa_envs.finite.toy_text import table_from_p
+from sarsa_envs.portable.fingerprint import Fingerprint
+from sarsa_envs.portable.origins import inherits, replaced_helpers
 
 MAX_STATES = 1_000_000
 MAX_OUTCOMES = 50_000_000

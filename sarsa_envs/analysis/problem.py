@@ -18,7 +18,7 @@ from sarsa_envs.analysis.model import (
 )
 from sarsa_envs.analysis.span import Span, span_of, weighted_product
 from sarsa_envs.features import Basis, bind_to_env
-from sarsa_envs.policies import check_allowed, policy_table
+from sarsa_envs.finite.policies import check_allowed, policy_table
 from sarsa_envs.wrappers import FeatureWrapper
 
 MAX_ENTRIES = 2**27  # of Φ

@@ -24,9 +24,9 @@ from sarsa_envs.analysis.model import (
     time_limit_of,
 )
 from sarsa_envs.classics.cart_pole import cart_pole_of
-from sarsa_envs.origins import inherits
-from sarsa_envs.outcomes import OutcomeTable
-from sarsa_envs.policies import policy_table
+from sarsa_envs.finite.outcomes import OutcomeTable
+from sarsa_envs.finite.policies import policy_table
+from sarsa_envs.portable.origins import inherits
 
 
 def policy_value(

@@ -8,12 +8,12 @@ import numpy as np
 from sarsa_envs.classics.acrobot import acrobot_of
 from sarsa_envs.classics.cart_pole import cart_pole_of
 from sarsa_envs.env import TaskEnv, check_observation_size
-from sarsa_envs.origins import check_unpatched, replaced_helpers
-from sarsa_envs.outcomes import OutcomeTable
+from sarsa_envs.finite.outcomes import OutcomeTable
+from sarsa_envs.finite.toy_text import table_from_p
 from sarsa_envs.portable import NotPortable
+from sarsa_envs.portable.origins import check_unpatched, replaced_helpers
 from sarsa_envs.tasks.continuous_grid import Walk
 from sarsa_envs.tasks.mountain_car import Car
-from sarsa_envs.toy_text import table_from_p
 
 
 class Twin(NamedTuple):
@@ -75,7 +75,7 @@ def check_fits(dynamics: Any, env: Any) -> None:
                 f"spaces are {space} and {env.action_space}. Make a new env and a new model."
             )
     elif isinstance(env, TaskEnv):
-        from sarsa_envs.checked.trial import check_compiles
+        from sarsa_envs.classics.trial import check_compiles
 
         check_compiles(dynamics, space.dtype, n_actions)
         check_observation_size(dynamics, space)

@@ -1,15 +1,13 @@
 """What every feature map is: a description that is plain data until it is bound to a space."""
 
-import dataclasses
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sarsa_envs.coordinates import Coordinates
-
-if TYPE_CHECKING:
-    from sarsa_envs.features.basis import Basis
+from sarsa_envs.declared import as_table
+from sarsa_envs.features.basis import Basis
 
 MAX_FEATURES = 2**26  # half a gigabyte of weights for each action
 MAX_DENSE_FEATURES = 2**20
@@ -19,16 +17,19 @@ class FeatureMap(ABC):
     """Subclasses are frozen dataclasses whose fields are their arguments."""
 
     @abstractmethod
-    def bind(self, coordinates: Coordinates, n_actions: int) -> "Basis":
+    def bind(self, coordinates: Coordinates, n_actions: int) -> Basis:
         """The features over one observation space."""
 
     def to_data(self) -> dict[str, Any]:
-        """JSON data that `as_feature_map` turns back into this description."""
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
-        return {"kind": type(self).__name__} | {f.name: _plain(getattr(self, f.name)) for f in fields}
+        return to_data(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FeatureMap) and self.to_data() == other.to_data()
+        return isinstance(other, FeatureMap) and to_data(self) == to_data(other)
+
+
+def to_data(description: Any) -> dict[str, Any]:
+    """JSON data that `as_feature_map` turns back into this feature map, which may be a user's."""
+    return {name: _plain(value) for name, value in as_table(description).items()}
 
 
 def _plain(value: Any) -> Any:

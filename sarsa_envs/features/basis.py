@@ -1,5 +1,6 @@
 """A feature map bound to a space."""
 
+import copy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from sarsa_envs.coordinates import Coordinates
-from sarsa_envs.features.base import FeatureMap
-from sarsa_envs.features.encoding import Bounded, Encoding, Phi, write_dense, write_entries, write_values
-from sarsa_envs.origins import OUR_PACKAGES, package_of
+from sarsa_envs.features.encoding import Bounded, Encoding, Phi, write_dense, write_entries
 from sarsa_envs.portable import Fixed, Kernel, unrolled
+from sarsa_envs.portable.origins import OUR_PACKAGES, package_of
+
+NORM_SAMPLES = 200
 
 
 @dataclass(eq=False)
@@ -22,7 +24,7 @@ class Basis:
     `feature * n_actions + a`. Methods take `action_values` to choose between the two.
     """
 
-    description: FeatureMap
+    description: Any  # the feature map that was bound
     coordinates: Coordinates
     n_actions: int
     encoder: Any
@@ -42,6 +44,8 @@ class Basis:
         if self.is_dense and self.width > self.size:
             raise ValueError(f"A dense basis of {self.size} features cannot have a width of {self.width}.")
         self.n_entries = self.width * (self.n_actions if self.per_action else 1)
+        self.n_indices = 0 if self.is_dense else self.n_entries  # these two are the lengths of a `Phi`
+        self.n_numbers = (0 if self.is_binary else self.n_entries) + self.scratch
         self.n_inputs = self.n_entries if self.prepare else self.coordinates.size
 
     def n_heads(self, action_values: bool) -> int:
@@ -78,8 +82,8 @@ class Basis:
 
     def new_phi(self, *shape: int) -> Phi:
         return (
-            np.zeros((*shape, 0 if self.is_dense else self.n_entries), np.uint32),
-            np.zeros((*shape, 0 if self.is_binary else self.n_entries + self.scratch)),
+            np.zeros((*shape, self.n_indices), np.uint32),
+            np.zeros((*shape, self.n_numbers)),
         )
 
     def inputs(self, observation: Any) -> tuple[np.ndarray, bool]:
@@ -99,30 +103,33 @@ class Basis:
         out = self.expand(rows, True)
         return out if batched else out[0]
 
-    def values(self, observation: Any, weights: np.ndarray, action_values: bool) -> np.ndarray:
-        """Features times weights, with shape `(heads,)` or `(batch, heads)`."""
-        weights = np.ascontiguousarray(weights, float)
-        if weights.shape != (self.n_weights(action_values),):
-            raise ValueError(f"Expected {self.n_weights(action_values)} weights; got shape {weights.shape}.")
-        rows, batched = self.inputs(observation)
-        out = np.empty((len(rows), self.n_heads(action_values)))
-        self._run(write_values, action_values, rows, weights, out)
-        return out if batched else out[0]
-
     def matrix(self, observations: Any, action_values: bool = False) -> Any:
         """A SciPy CSR array with a row for each observation, or at `i * n_actions + a` for each pair."""
         from scipy import sparse
 
         rows, _ = self.inputs(observations)
         heads = self.n_heads(action_values)
-        shape = (len(rows), heads, self.width)
-        indices, values = np.empty(shape, np.int64), np.empty(shape)
-        self._run(write_entries, action_values, rows, indices, values)
+        indices, values = self._entries(rows, action_values)
         starts = np.arange(len(rows) * heads + 1) * self.width
         size = (len(rows) * heads, self.n_weights(action_values))
         matrix = sparse.csr_array((values.ravel(), indices.ravel(), starts), shape=size)
         matrix.eliminate_zeros()
         return matrix
+
+    def sampled_norm(self) -> float:
+        """The largest |phi|² over a fixed sample of the space, for a map that does not know its own."""
+        space = copy.deepcopy(self.coordinates.space)
+        space.seed(0)
+        rows = np.concatenate([self.inputs(space.sample())[0] for _ in range(NORM_SAMPLES)])
+        vectors = rows if self.prepare else self._entries(rows, False)[1]
+        norms = (vectors.reshape(-1, self.width) ** 2).sum(axis=1)
+        return float(norms[np.isfinite(norms)].max(initial=0.0))
+
+    def _entries(self, rows: np.ndarray, action_values: bool) -> tuple[np.ndarray, np.ndarray]:
+        shape = (len(rows), self.n_heads(action_values), self.width)
+        indices, values = np.empty(shape, np.int64), np.empty(shape)
+        self._run(write_entries, action_values, rows, indices, values)
+        return indices, values
 
     def expand(self, rows: np.ndarray, action_values: bool) -> np.ndarray:
         """The dense `(batch, heads, D)` features of rows that `inputs` gave."""

@@ -1,55 +1,48 @@
 """From what the user passes as `features` to a basis over the spaces of an env or a vector env."""
 
-import dataclasses
 from typing import Any
 
 import gymnasium as gym
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 
-from sarsa_envs import checks
+from sarsa_envs import declared, registry
 from sarsa_envs.coordinates import Coordinates
 from sarsa_envs.features.aggregation import OneHot, StateAggregation
 from sarsa_envs.features.base import FeatureMap
 from sarsa_envs.features.basis import Basis
 from sarsa_envs.features.defaults import default_features, with_known_bounds
 from sarsa_envs.features.function import FeatureFunction, Identity
+from sarsa_envs.features.own import bind_own
 from sarsa_envs.features.products import Fourier, Polynomial
 from sarsa_envs.features.radial import RadialBasis
 from sarsa_envs.features.table import FeatureTable
 from sarsa_envs.features.tiles import TileCoding
 
-FEATURE_MAPS: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (
-        OneHot,
-        StateAggregation,
-        FeatureTable,
-        TileCoding,
-        Fourier,
-        RadialBasis,
-        Polynomial,
-        FeatureFunction,
-        Identity,
-    )
-}
+FEATURE_MAPS = (
+    OneHot,
+    StateAggregation,
+    FeatureTable,
+    TileCoding,
+    Fourier,
+    RadialBasis,
+    Polynomial,
+    FeatureFunction,
+    Identity,
+)
+for _kind in FEATURE_MAPS:
+    registry.register("features", _kind)
 
 
-def as_feature_map(features: Any) -> FeatureMap:
-    """A feature map from itself, its name, or data such as `{"kind": "Fourier", "order": 3}`."""
+def as_feature_map(features: Any) -> Any:
+    """A feature map, ours or a user's, from itself, its name, or data such as `{"kind": "Fourier", ...}`."""
     if isinstance(features, FeatureMap):
         return features
-    if not isinstance(features, str | dict):
+    if not isinstance(features, str | dict | type) and not hasattr(features, "_fields"):
         raise ValueError(
             f"features must be a feature map such as TileCoding() or FeatureTable(array); got {features!r}."
         )
-    arguments = {"kind": features} if isinstance(features, str) else dict(features)
-    name = str(arguments.pop("kind", None))
-    spelled = {kind.lower(): kind for kind in FEATURE_MAPS}.get(name.lower(), name)
-    kind = FEATURE_MAPS[checks.one_of("kind of features", spelled, FEATURE_MAPS)]
-    for argument in arguments:
-        checks.one_of(f"argument of {spelled}", argument, [f.name for f in dataclasses.fields(kind)])
-    return kind(**arguments)
+    return declared.build("features", features)
 
 
 def count_actions(space: spaces.Space[Any]) -> int:
@@ -67,6 +60,8 @@ def bind(
     """`features`, or the default ones, over a space. `entry_point` selects bounds that ship with us."""
     coordinates = Coordinates(observation_space)
     description = default_features(coordinates) if features is None else as_feature_map(features)
+    if declared.is_declared(description):
+        return bind_own(description, coordinates, n_actions)
     return with_known_bounds(description, observation_space, entry_point).bind(coordinates, n_actions)
 
 

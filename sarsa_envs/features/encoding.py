@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sarsa_envs.portable import in_registers, portable
+from sarsa_envs.portable import portable
 
 Phi = tuple[np.ndarray, np.ndarray]
 
@@ -41,11 +41,6 @@ class Encoding(NamedTuple):
         index = feature if self.per_action else feature * self.heads + head
         return np.uint64(index), 1.0 if self.is_binary else phi[1][place]  # type: ignore[return-value]
 
-    def direction(self, phi: Phi, k: int, head: int) -> tuple[int, float]:
-        """As `entry`, times the feature's share of the step size."""
-        index, value = self.entry(phi, k, head)
-        return index, value * self.step_scales[k] if self.is_scaled else value
-
     def two_terms(self, phi: Phi, k: int, head: int, weights: np.ndarray) -> float:
         """Entries k and k + 1 times their weights. Summing in pairs halves the chain of additions."""
         index, value = self.entry(phi, k, head)
@@ -69,10 +64,23 @@ class Encoding(NamedTuple):
             for head in range(self.heads):
                 out[head] += self.two_terms(phi, 2 * pair, head, weights)
 
-    def add(self, phi: Phi, head: int, amount: float, weights: np.ndarray) -> None:
-        for k in range(self.width):
-            index, value = self.direction(phi, k, head)
-            weights[index] += amount * value
+
+@portable
+class FeatureVector(NamedTuple):
+    """phi(s) or phi(s, a), as entries over the weights."""
+
+    encoding: Encoding
+    phi: Phi
+    head: int
+    takes_scales: bool  # whether each value is times its feature's share of the step size, if those differ
+
+    def size(self) -> int:
+        return self.encoding.width
+
+    def entry(self, k: int) -> tuple[int, float]:
+        encoding = self.encoding
+        index, value = encoding.entry(self.phi, k, self.head)
+        return index, value * encoding.step_scales[k] if encoding.is_scaled and self.takes_scales else value
 
 
 @portable
@@ -107,16 +115,7 @@ def write_dense(encoding: Encoding, rows: np.ndarray, phi: Phi, out: np.ndarray)
         if not encoding.encode(rows[i], phi):
             return i
         for head in range(encoding.heads):
-            encoding.add(phi, head, 1.0, out[i, head])
-    return -1
-
-
-def write_values(encoding: Encoding, rows: np.ndarray, phi: Phi, weights: np.ndarray, out: np.ndarray) -> int:
-    for i in range(len(rows)):
-        if not encoding.encode(rows[i], phi):
-            return i
-        totals = in_registers(out[i], encoding.heads)
-        encoding.dots(phi, weights, totals)
-        for head in range(encoding.heads):
-            out[i, head] = totals[head]
+            for k in range(encoding.width):
+                index, value = encoding.entry(phi, k, head)
+                out[i, head, index] += value
     return -1

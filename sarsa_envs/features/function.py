@@ -1,6 +1,5 @@
 """Features that are computed outside the encoder: by the user's function, or by the env itself."""
 
-import copy
 import dataclasses
 import functools
 import math
@@ -19,7 +18,7 @@ from sarsa_envs.features.table import FeatureTable
 from sarsa_envs.portable import portable
 
 MAX_TABULATED = 2**22
-NORM_SAMPLES = 200
+REPEATS = 200  # states that the function is asked about twice, to tell whether it is pure
 
 
 @portable
@@ -54,12 +53,12 @@ class FeatureFunction(FeatureMap):
         space = coordinates.space
         if isinstance(space, spaces.Discrete) and int(space.n) * math.prod(shape) <= MAX_TABULATED:
             table = prepare(space.start + np.arange(space.n)[:, None]).reshape(-1, *shape)
-            again = prepare(space.start + np.arange(min(space.n, NORM_SAMPLES))[:, None]).reshape(-1, *shape)
+            again = prepare(space.start + np.arange(min(space.n, REPEATS))[:, None]).reshape(-1, *shape)
             if not np.array_equal(again, table[: len(again)], equal_nan=True):
                 raise ValueError("The feature function gave two answers for one state. It must be pure.")
             return dataclasses.replace(FeatureTable(table).bind(coordinates, n_actions), description=self)
         basis = _copying_basis(self, coordinates, n_actions, self.size, self.per_action, prepare)
-        basis.squared_norm = _sampled_norm(space, basis)
+        basis.squared_norm = basis.sampled_norm()
         return basis
 
     def _apply(self, coordinates: Coordinates, n_actions: int, rows: np.ndarray) -> np.ndarray:
@@ -117,12 +116,3 @@ def _copying_basis(
         per_action=per_action,
         prepare=prepare,
     )
-
-
-def _sampled_norm(space: spaces.Space[Any], basis: Basis) -> float:
-    """The largest |phi|² over a fixed sample of the space, since a function's is not known."""
-    space = copy.deepcopy(space)
-    space.seed(0)
-    vectors = (basis.inputs(space.sample())[0].reshape(-1, basis.size) for _ in range(NORM_SAMPLES))
-    norms = np.concatenate([(phi**2).sum(axis=1) for phi in vectors])
-    return float(norms[np.isfinite(norms)].max(initial=0.0))

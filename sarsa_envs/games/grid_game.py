@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from sarsa_envs.env import Published
+from sarsa_envs.finite.grid import MOVES
 from sarsa_envs.games.board import COLOURS, NAMES, BoardGame, destinations
-from sarsa_envs.grid import MOVES
 from sarsa_envs.portable import portable
 from sarsa_envs.rendering.cells import cells_text
 

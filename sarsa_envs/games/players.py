@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sarsa_envs.policies import policy_table
+from sarsa_envs.finite.policies import policy_table
 from sarsa_envs.portable import portable
 
 # Gives an action for an observation, the mask of legal actions or None, and a generator.

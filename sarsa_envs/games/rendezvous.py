@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from sarsa_envs import checks
 from sarsa_envs.games.game import Game
-from sarsa_envs.map_text import MapSource
+from sarsa_envs.maps.text import MapSource
 from sarsa_envs.portable import portable
 from sarsa_envs.rendering import View
 from sarsa_envs.tasks.continuous_grid import ContinuousGridWorld, Walk

@@ -8,8 +8,8 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from matplotlib.ticker import MaxNLocator
 
 from sarsa_envs.analysis.model import name_of
-from sarsa_envs.arena import heading
-from sarsa_envs.grid import MOVES, GridEnv
+from sarsa_envs.finite.grid import MOVES, GridEnv
+from sarsa_envs.maps.walled_square import heading
 from sarsa_envs.tasks.continuous_grid import ContinuousGridWorld
 from sarsa_envs.tasks.puddle_world import PuddleWorld
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from sarsa_envs.rendering.rendered import View
+from sarsa_envs.rendering.view import View
 
 Point = Sequence[float]
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sarsa_envs.rendering.rendered import View
+from sarsa_envs.rendering.view import View
 
 if TYPE_CHECKING:
-    from sarsa_envs.layout import Layout
+    from sarsa_envs.maps.layout import Layout
     from sarsa_envs.rendering.canvas import Canvas
 
 LONGEST_SIDE = 480

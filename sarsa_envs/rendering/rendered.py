@@ -1,23 +1,14 @@
 """The three render modes, for any env that can draw and describe itself."""
 
 import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from gymnasium import logger
 
+from sarsa_envs.rendering.view import View
+
 if TYPE_CHECKING:
     from sarsa_envs.rendering.canvas import Canvas, Window
-
-
-class View(NamedTuple):
-    """The coordinates at a picture's edges, and its size in pixels."""
-
-    left: float = 0.0
-    right: float = 1.0
-    bottom: float = 0.0
-    top: float = 1.0
-    width: int = 400
-    height: int = 400
 
 
 class Rendered:

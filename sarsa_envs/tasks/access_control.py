@@ -7,8 +7,8 @@ import numpy as np
 
 from sarsa_envs.env import Published
 from sarsa_envs.features import OneHot
-from sarsa_envs.finite import FiniteEnv
-from sarsa_envs.outcomes import outcome_table
+from sarsa_envs.finite.env import FiniteEnv
+from sarsa_envs.finite.outcomes import outcome_table
 from sarsa_envs.rendering import View
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import numpy as np
 
 from sarsa_envs.env import Published
 from sarsa_envs.features import FeatureTable
-from sarsa_envs.finite import FiniteEnv
-from sarsa_envs.outcomes import outcome_table
+from sarsa_envs.finite.env import FiniteEnv
+from sarsa_envs.finite.outcomes import outcome_table
 
 
 class BoyanChain(FiniteEnv):

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sarsa_envs import checks
-from sarsa_envs.arena import Arena, Point, arena_of, heading
 from sarsa_envs.env import dynamics
-from sarsa_envs.layout import read_layout
-from sarsa_envs.map_text import MapSource
+from sarsa_envs.maps.known import FOUR_ROOMS, MAZE, OPEN_SQUARE
+from sarsa_envs.maps.layout import read_layout
+from sarsa_envs.maps.text import MapSource
+from sarsa_envs.maps.walled_square import Arena, Point, arena_of, heading
 from sarsa_envs.rendering.cells import draw_layout
-from sarsa_envs.square import SquareEnv
-from sarsa_envs.tasks.maps import FOUR_ROOMS, MAZE, OPEN_SQUARE
+from sarsa_envs.tasks.unit_square import SquareEnv
 
 if TYPE_CHECKING:
     from sarsa_envs.rendering.canvas import Canvas

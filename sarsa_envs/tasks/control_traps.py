@@ -4,8 +4,8 @@ import numpy as np
 
 from sarsa_envs.env import Published
 from sarsa_envs.features import FeatureTable, OneHot
-from sarsa_envs.finite import FiniteEnv
-from sarsa_envs.outcomes import listed_table, outcome_table
+from sarsa_envs.finite.env import FiniteEnv
+from sarsa_envs.finite.outcomes import listed_table, outcome_table
 
 
 class MaximizationBias(FiniteEnv):

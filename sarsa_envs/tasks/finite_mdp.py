@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sarsa_envs import checks, tables
+from sarsa_envs import checks
 from sarsa_envs.env import Published
 from sarsa_envs.features import as_feature_map
-from sarsa_envs.finite import FiniteEnv
+from sarsa_envs.finite import tables
+from sarsa_envs.finite.env import FiniteEnv
 
 # Two battery levels (high, low) and three actions (search, wait, recharge).
 RECYCLING_ROBOT = [

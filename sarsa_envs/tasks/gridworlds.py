@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sarsa_envs import checks
-from sarsa_envs.grid import KINGS_MOVES, MOVES, GridEnv
-from sarsa_envs.layout import read_layout
-from sarsa_envs.map_text import MapSource
-from sarsa_envs.tasks import maps
+from sarsa_envs.finite.grid import KINGS_MOVES, MOVES, GridEnv
+from sarsa_envs.maps import known as maps
+from sarsa_envs.maps.layout import read_layout
+from sarsa_envs.maps.text import MapSource
 
 if TYPE_CHECKING:
     from sarsa_envs.rendering.canvas import Canvas

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from sarsa_envs import checks
-from sarsa_envs.cosine import cosine
 from sarsa_envs.env import Published, TaskEnv, dynamics
 from sarsa_envs.features import TileCoding
+from sarsa_envs.portable.cosine import cosine
 from sarsa_envs.rendering import View
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sarsa_envs import checks
-from sarsa_envs.arena import Point, heading, in_unit_range
 from sarsa_envs.env import dynamics
-from sarsa_envs.square import SquareEnv
+from sarsa_envs.maps.walled_square import Point, heading, in_unit_range
+from sarsa_envs.tasks.unit_square import SquareEnv
 
 if TYPE_CHECKING:
     from sarsa_envs.rendering.canvas import Canvas

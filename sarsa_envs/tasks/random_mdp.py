@@ -5,8 +5,8 @@ import numpy as np
 from sarsa_envs import checks
 from sarsa_envs.env import Published
 from sarsa_envs.features import FeatureTable
-from sarsa_envs.finite import MAX_STATES, FiniteEnv
-from sarsa_envs.outcomes import check_outcome_count, outcome_table
+from sarsa_envs.finite.env import MAX_STATES, FiniteEnv
+from sarsa_envs.finite.outcomes import check_outcome_count, outcome_table
 
 MAX_FEATURE_ENTRIES = 2**26
 

@@ -5,8 +5,8 @@ import numpy as np
 from sarsa_envs import checks
 from sarsa_envs.env import Published
 from sarsa_envs.features import FeatureTable, OneHot, StateAggregation
-from sarsa_envs.finite import MAX_STATES, FiniteEnv
-from sarsa_envs.outcomes import OutcomeTable, outcome_table
+from sarsa_envs.finite.env import MAX_STATES, FiniteEnv
+from sarsa_envs.finite.outcomes import OutcomeTable, outcome_table
 
 MAX_TABULATED_STATES = 2_000
 

@@ -9,7 +9,8 @@ from helpers import ROOT, make, python
 from stable_baselines3 import DQN
 from stable_baselines3.common.utils import LinearSchedule
 
-from sarsa_agent import SARSA, TD, IndependentLearners, archive
+from sarsa_agent import SARSA, TD, IndependentLearners
+from sarsa_agent.storage import archive
 from sarsa_agent.studies import load_results
 from sarsa_envs.features import FeatureFunction, TileCoding
 
@@ -152,16 +153,17 @@ def test_sizes_that_a_file_only_declares_are_refused(path):
         ({}, "action"),
         ({}, "turn"),
         ({}, "indices"),
-        ({"trace_decay": 0.9}, "trace_indices"),
-        ({"n_steps": 3}, "waiting_heads"),
-        ({"n_steps": 3}, "waiting_indices"),
+        ({"trace_decay": 0.9}, "rule.trace.z.SparseVector.indices"),
+({"trace_decay": 0.9}, "rule.trace.z.SparseVector.length"),
+        ({"n_steps": 3}, "rule.NStep.actions"),
+        ({"n_steps": 3}, "rule.NStep.indices"),
         ({}, "state"),
     ],
 )
 def test_a_stored_index_past_its_array_is_refused(path, settings, name):
     def spoil(data, members):
         episodes = data["state"]["training"]["episodes"]
-        member = (episodes["lanes"] | episodes["envs"][0])[name]["$array"]
+        member = (episodes["streams"] | episodes["memory"]["arrays"] | episodes["envs"][0])[name]["$array"]
         np.save(buffer := io.BytesIO(), np.load(io.BytesIO(members[member])) + 200)
         members[member] = buffer.getvalue()
 

@@ -53,7 +53,7 @@ def test_settings_reach_the_model(sarsa):
     sarsa("train CartPole-v1 --steps 1e2 --set gamma=0.9 --set features.tiles=3 --out linear")
     assert (SARSA.load("linear").gamma, SARSA.load("linear").features.tiles) == (0.9, 3)
     sarsa("train CartPole-v1 --steps 300 --set policy=MlpPolicy --out network")
-    assert "NeuralSARSA on CartPole-v1, after 300 steps" in sarsa("evaluate network.zip --episodes 2")
+    assert "SARSA on CartPole-v1, after 300 steps" in sarsa("evaluate network.zip --episodes 2")
 
 
 def test_a_model_is_scored_on_the_env_that_it_learned_on(sarsa):

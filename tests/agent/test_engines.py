@@ -9,7 +9,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from sarsa_agent import SARSA, RobbinsMonro
-from sarsa_agent.population import Population
+from sarsa_agent.studies.population import Population
 from sarsa_envs.features import FeatureFunction, TileCoding
 from sarsa_envs.wrappers import StateActionFeatures, StateFeatures
 
@@ -195,7 +195,7 @@ def test_a_second_process_compiles_nothing():
     code = """
 import gymnasium as gym
 from sarsa_agent import SARSA
-from sarsa_envs import compiler
+from sarsa_envs.portable import compiler
 SARSA("LinearPolicy", gym.make("SarsaEnvs/RandomWalk-v0")).learn(1)
 print([sum(kernel.stats.cache_misses.values()) for kernel in compiler._dispatchers.values()])
 """

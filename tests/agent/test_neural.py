@@ -9,8 +9,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from sarsa_agent import SARSA, DivergenceError
-from sarsa_agent.neural.rollout import Step, samples
 from sarsa_agent.studies import Learner, compare
+from sarsa_agent.torch_network.rollout import Step, samples_of
 from sarsa_envs.features import Fourier
 from sarsa_envs.wrappers import StateFeatures
 
@@ -40,7 +40,7 @@ def test_no_hidden_layer_under_sgd_is_the_linear_agent(env):
 def test_lambda_returns_stop_at_the_ends_of_episodes_and_rollouts():
     rows = [(1, 10, False), (2, 20, True), (3, 30, False), (4, 40, False)]
     steps = [Step({"": np.zeros((1, 1))}, np.zeros(1), *np.array([[r], [v], [e]])) for r, v, e in rows]
-    assert samples([steps], 0.5, 0.5).returns.tolist() == [1 + (10 + 12) / 4, 12, 3 + (30 + 24) / 4, 24]
+    assert samples_of([steps], 0.5, 0.5).returns.tolist() == [1 + (10 + 12) / 4, 12, 3 + (30 + 24) / 4, 24]
 
 
 def test_a_time_limit_bootstraps_with_several_envs():

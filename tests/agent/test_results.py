@@ -20,9 +20,9 @@ from sarsa_agent import (
     MonteCarlo,
     RobbinsMonro,
 )
-from sarsa_agent.population import Population
 from sarsa_agent.presets import preset, preset_ids
 from sarsa_agent.studies import compare, sweep
+from sarsa_agent.studies.population import Population
 from sarsa_envs import analysis
 from sarsa_envs.registration import CONTINUOUS, CONTROL, TASKS
 from sarsa_envs.schedules import Linear

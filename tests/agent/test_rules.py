@@ -209,7 +209,10 @@ def test_dropping_small_traces_changes_the_weights_by_under_1e_8():
     model = SARSA("LinearPolicy", env, trace_decay=0.7, epsilon=1, engine="python", seed=0).learn(
         600, recorder := dense.Recorder()
     )
-    assert model._training._agent.rule.z.counts[0] < np.count_nonzero(model.weights) / 2
+    assert (
+        model._episodes.memory.arrays["rule.trace.z.SparseVector.length"][0, 0]
+        < np.count_nonzero(model.weights) / 2
+    )
     dense.replay(
         dense.Traces(0 * model.weights, model.learning_rate, 1.0, lam=0.7),
         recorder.steps,

@@ -11,7 +11,7 @@ from helpers import NAMES, full, make, python
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.env_util import make_vec_env
 
-from sarsa_envs.cosine import cosine
+from sarsa_envs.portable.cosine import cosine
 from sarsa_envs.wrappers import StateActionFeatures, StateFeatures
 
 each_id = pytest.mark.parametrize("name", NAMES)

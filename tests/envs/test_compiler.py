@@ -15,7 +15,7 @@ def test_the_cache_sees_an_edit_to_a_function_in_another_file(tmp_path):
     shutil.copytree(
         ROOT / "sarsa_envs", tmp_path / "sarsa_envs", ignore=shutil.ignore_patterns("__pycache__")
     )
-    before, helper = float(python(CODE, cwd=tmp_path)), tmp_path / "sarsa_envs" / "cosine.py"
+    before, helper = float(python(CODE, cwd=tmp_path)), tmp_path / "sarsa_envs" / "portable" / "cosine.py"
     helper.write_text(helper.read_text("utf-8").replace("return y * (", "return -y * ("), "utf-8")
     assert float(python(CODE, cwd=tmp_path)) == -before != 0
 

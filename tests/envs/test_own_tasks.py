@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sarsa_envs import analysis
-from sarsa_envs.arena import arena_of
-from sarsa_envs.layout import Layout, read_layout
-from sarsa_envs.tasks import maps
+from sarsa_envs.maps import known as maps
+from sarsa_envs.maps.layout import Layout, read_layout
+from sarsa_envs.maps.walled_square import arena_of
 
 MAP = "S.#\n..#\n#.G\n"
 

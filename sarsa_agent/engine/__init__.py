@@ -1,0 +1,1 @@
+"""A batch of streams, and the loops that step it. Nothing here knows SB3."""

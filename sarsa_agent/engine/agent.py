@@ -1,0 +1,80 @@
+"""One learning step: encode the observation, choose the next action, and hand the transition to the rule."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sarsa_agent import faults, parts
+from sarsa_agent.parts import part, per_stream, per_weight, scratch, supplied
+from sarsa_agent.parts.policies import EpsilonGreedy
+from sarsa_envs.portable import in_registers, row_of
+
+# What an observation means. Termination wins over truncation.
+STARTED, CONTINUED, TRUNCATED, TERMINATED = range(4)
+
+
+@part
+class Agent(NamedTuple):
+    """The part that holds all the others. Its methods alone see the whole batch, and take a stream's number."""
+
+    approximator: parts.Approximator = parts.Linear()
+    policy: parts.Policy = EpsilonGreedy()
+    target: parts.Target = parts.Sampled()
+    rule: parts.Rule = parts.SemiGradient()
+    weights: np.ndarray = per_weight()
+    indices: np.ndarray = per_stream(2, "n_indices", dtype=np.uint32, below="n_features")  # of S and of S′
+    numbers: np.ndarray = per_stream(2, "n_numbers")
+    q: np.ndarray = scratch("n_values")
+    streams: np.ndarray = supplied()
+    n_values: int = supplied()
+    is_control: int = supplied()
+    by_state: int = supplied()  # whether the rows of the policy's tables are states; else they are streams
+    first_state: int = supplied()
+
+    def perceive(self, i: int, observation: Sequence[float], reward: float, event: int) -> None:
+        """Take in what stream i's last action led to. It reads no weights, so streams may do it together."""
+        stream = self.streams[i]
+        stream.reward, stream.event = reward, event
+        if event != TERMINATED:
+            own, following = row_of(self, stream.run, i), np.uint64(stream.turn ^ 1)
+            if not own.approximator.encode(observation, (own.indices[following], own.numbers[following])):
+                stream.event = faults.BAD_OBSERVATION
+            elif self.by_state:
+                stream.row = int(observation[0]) - self.first_state
+
+    def respond(self, i: int) -> int:
+        """Learn from what stream i has perceived. Returns its next action, or a fault."""
+        stream = self.streams[i]
+        reward, event = stream.reward, stream.event
+        if event < 0:
+            return event
+        own, now, following = row_of(self, stream.run, i), stream.turn, np.uint64(stream.turn ^ 1)
+        x, next_x = (own.indices[now], own.numbers[now]), (own.indices[following], own.numbers[following])
+        taken, ratio, carry, stream.turn = stream.action, stream.ratio, stream.carry, following
+
+        action, next_value, discount = 0, 0.0, 0.0
+        if event != TERMINATED:
+            q, discount = in_registers(own.q, self.n_values), stream.gamma
+            own.approximator.values(own.weights, next_x, q)
+            action = stream.action = own.policy.choose(stream, q)
+            next_value, stream.carry = own.target.look_ahead(stream, q, action, own.policy)
+
+        if event == STARTED:
+            stream.past_steps += stream.age
+            stream.past_return += stream.episode_return
+            stream.age, stream.episode_return = 0, 0.0
+            own.rule.begin(stream)
+            return action
+        rounded = float(np.float64(np.float32(reward)))  # as DummyVecEnv rounds it, so that all routes agree
+        if not abs(rounded) < math.inf:
+            return faults.BAD_REWARD
+        head, next_head, ratio = (taken, action, 1.0) if self.is_control else (0, 0, ratio)
+        transition = parts.Transition(
+            x, head, rounded, discount, next_x, next_head, next_value, ratio, carry, event != CONTINUED, 0.0
+        )
+        delta = own.rule.update(stream, own.approximator, own.weights, transition)
+        stream.age += 1
+        stream.episode_return += reward
+        return action if abs(delta) < math.inf else stream.fault if stream.fault < 0 else faults.DIVERGED

@@ -1,0 +1,120 @@
+"""The compiled loops: one that learns, one that only plays, and one that gives values."""
+
+import numpy as np
+
+from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED, TRUNCATED, Agent
+from sarsa_agent.parts import Actions, Approximator
+from sarsa_envs.features.encoding import Phi
+from sarsa_envs.portable import in_registers, row_of
+from sarsa_envs.simulator import Simulator
+
+EPISODE = np.dtype([("stream", "i8"), ("length", "i8"), ("total", "f8")])
+
+
+def advance(
+    agent: Agent, world: Simulator, log: np.ndarray, rates: np.ndarray, steps: int, episodes: int
+) -> tuple[int, int]:
+    """Step every stream that is not paused, in lockstep. Returns the steps taken and the episodes ended.
+
+    It stops after `steps` steps, or after the step that ends the `episodes`-th episode or meets a
+    fault. Ended episodes go into `log`, which must have room for `episodes` and one for each stream.
+    `rates[schedule, step]` holds alpha and epsilon, unless it is empty. With no steps, streams only
+    choose their first actions.
+    """
+    ended, running = 0, 0
+    for i in range(world.n_lanes):
+        running += not agent.streams[i].is_paused
+    for step in range(max(steps, 1)):
+        # Two short passes let the processor work on several streams at once.
+        for i in range(world.n_lanes if steps else 0):
+            if not agent.streams[i].is_paused:
+                observation, reward, terminated, truncated = world.step(i, agent.streams[i].action)
+                event = TERMINATED if terminated else TRUNCATED if truncated else CONTINUED
+                agent.perceive(i, observation, reward, event)
+        for i in range(world.n_lanes):
+            stream = agent.streams[i]
+            if stream.is_paused:
+                continue
+            if len(rates):
+                stream.alpha, stream.epsilon = (
+                    rates[stream.schedule, step, 0],
+                    rates[stream.schedule, step, 1],
+                )
+            is_starting = not steps
+            while True:  # twice at an episode's end; one call of `respond` halves the code to compile
+                if is_starting:
+                    agent.perceive(i, world.observe(i), 0.0, STARTED)
+                outcome = agent.respond(i)
+                if outcome < 0:
+                    stream.fault, stream.is_paused, running = outcome, True, 0
+                    break
+                if stream.event <= CONTINUED:
+                    break
+                log[ended].stream, log[ended].length, log[ended].total = i, stream.age, stream.episode_return
+                ended += 1
+                stream.episodes += 1
+                if stream.episodes == stream.episode_limit:
+                    stream.is_paused, running = True, running - 1
+                world.reset(i)
+                is_starting = True
+        if ended >= episodes or running <= 0:
+            return step + 1, ended
+    return steps, ended
+
+
+def play(
+    approximator: Approximator,
+    n_values: int,
+    actions: Actions,
+    world: Simulator,
+    phi: Phi,
+    q: np.ndarray,
+    weights: np.ndarray,
+    returns: np.ndarray,
+    played: int,
+    steps: int,
+) -> int:
+    """Add to `returns[stream]` the episodes of the deterministic policy of `weights[stream]`, a stream at a time.
+
+    It goes on after `played` whole episodes, for at most `steps` steps. Returns how many are then whole.
+    """
+    q = in_registers(q, n_values)
+    while played < returns.size:
+        i, episode = divmod(played, returns.shape[1])
+        observation = world.observe(i) if world.ages[i] else world.reset(i)
+        own, total, is_over = row_of(approximator, i, i), returns[i, episode], False
+        while not is_over:
+            if not own.encode(observation, phi):
+                total = np.nan
+                break
+            own.values(weights[i], phi, q)
+            action = actions.greedy(q, int(observation[0]) if actions.is_masked else 0)[0]
+            observation, reward, terminated, truncated = world.step(i, action)
+            total, is_over, steps = total + reward, terminated or truncated, steps - 1
+            if steps <= 0 and not is_over:
+                returns[i, episode] = total
+                return played
+        returns[i, episode], world.ages[i], played = total, 0, played + 1
+        if steps <= 0:
+            break
+    return played
+
+
+def write_values(
+    approximator: Approximator,
+    n_values: int,
+    phi: Phi,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """The values of each row, by the first run's approximator. Returns the first bad row, or -1."""
+    own = row_of(approximator, 0, 0)
+    for i in range(len(rows)):
+        if not own.encode(rows[i], phi):
+            return i
+        q = in_registers(out[i], n_values)
+        own.values(weights, phi, q)
+        for action in range(n_values):
+            out[i, action] = q[action]
+    return -1

@@ -1,0 +1,1 @@
+"""The public classes. Each is its settings and one composition of parts."""

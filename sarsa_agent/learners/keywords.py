@@ -1,0 +1,115 @@
+"""The settings that several learners share."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from sarsa_agent import parts
+from sarsa_agent.learners.base import Composed
+from sarsa_agent.parts import setting
+from sarsa_agent.parts.composition import with_setting
+from sarsa_envs import checks, declared, registry
+from sarsa_envs.features import FeatureMap
+from sarsa_envs.schedules import RobbinsMonro
+
+Schedule = float | Callable[[float], float] | RobbinsMonro | dict[str, Any]
+Named = str | dict[str, Any]  # a part's name, or a table with its kind and settings
+GivenPolicy = Any  # action probabilities, a function of the observation, or an SB3 model
+
+
+def choice(*choices: str) -> Callable[[str, Any], Any]:
+    return lambda name, value: checks.one_of(name, value, choices)
+
+
+def part_or_name(role: str, value: Any) -> Any:
+    """A stock part's name stays as it is. Any other becomes the part, so that a file says whose it is."""
+    is_stock_name = isinstance(value, str) and registry.stock_name(role, value)
+    return value if is_stock_name else declared.build(role, value)
+
+
+def _trace(role: str, value: Any) -> Any:
+    try:
+        return value if value == "true_online" else part_or_name(role, value)
+    except ValueError as error:
+        raise ValueError(
+            f'{error} There is also trace="true_online".' if isinstance(value, str) else error
+        ) from None
+
+
+class Positional(Composed, kw_only=False):
+    policy: Any
+    env: Any = None
+
+
+class BaseLearner(Positional):
+    features: FeatureMap | tuple[Any, ...] | Named | None = setting(
+        None, "φ. By default the task's, else one-hot or tiles."
+    )
+    initial_weights: ArrayLike | None = setting(None, "A number or an array. By default the task's, else 0.")
+    engine: str = setting(
+        "auto", '"python" or "compiled" insists on that engine.', check=choice("auto", "python", "compiled")
+    )
+    stats_window_size: int = setting(100, "How many episodes the logged means cover.", low=0)
+    tensorboard_log: str | PathLike[str] | None = setting(None, "A folder for TensorBoard's logs.")
+    verbose: int | bool = setting(0, "1 prints the logs, and which engine runs.")
+    seed: int | None = setting(None, "It fixes the run, and seeds the env.", low=0)
+    device: Any = setting("auto", "Where torch keeps a network.")
+
+
+class Discounted(BaseLearner):
+    gamma: float | None = setting(None, "The discount γ. By default the task's, else 0.99.", low=0, high=1)
+
+
+class Stepwise(BaseLearner):
+    learning_rate: Schedule | None = setting(
+        None, "The step size α, or a schedule. By default 0.1 / max|φ|²."
+    )
+
+
+class Optimized(Stepwise):
+    optimizer: parts.Optimizer | Named = setting(
+        "sgd", '"sgd", "adagrad", "rmsprop", "adam", or a part.', check=part_or_name
+    )
+
+
+class Traced(BaseLearner):
+    trace_decay: float = setting(0.0, "λ, by which traces fade.", low=0, high=1)
+
+
+class SemiGradientLearner(Traced, Optimized):
+    trace: parts.Trace | Named = setting(
+        "accumulating", '"accumulating", "replacing", "true_online", or a part.', check=_trace
+    )
+    n_steps: int = setting(1, "How many rewards the target sums before it bootstraps.", low=1, high=2**20)
+    scale_steps: bool = setting(False, "With Fourier features, divide each weight's step by its frequency.")
+    rule: parts.Rule | Named | None = setting(
+        None, "A part in place of the semi-gradient update.", check=part_or_name
+    )
+    approximator: parts.Approximator | Named = setting(
+        "linear", "The part that turns features into values.", check=part_or_name
+    )
+
+    def composed_with(self, target: Any) -> parts.Composition:
+        """The keywords are shorthand: they pick a rule, and then each goes to the part that declares it."""
+        names = ("trace", "optimizer", "trace_decay", "n_steps")
+        keywords = {
+            name: value for name in names if (value := getattr(self, name)) != self.declared[name].default
+        }
+        rule: Any = self.rule
+        if rule is None:
+            if self.n_steps > 1 and self.trace_decay > 0:
+                raise ValueError("n_steps and trace_decay are two ways to look ahead. Pass one of them.")
+            rule = (
+                parts.NStep
+                if self.n_steps > 1
+                else parts.TrueOnline
+                if self.trace == "true_online"
+                else parts.SemiGradient
+            )
+            if rule is not parts.SemiGradient and self.trace in ("replacing", "true_online"):
+                del keywords["trace"]
+        for name, value in keywords.items():
+            rule = with_setting(declared.build("rule", rule), name, value)
+        return parts.Composition(target, rule, self.approximator)  # type: ignore[arg-type]

@@ -1,1 +1,0 @@
-"""The linear learners, as Stable-Baselines3 algorithms."""

@@ -1,0 +1,1 @@
+"""The stock rules, one to a file."""

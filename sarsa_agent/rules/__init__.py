@@ -1,1 +1,0 @@
-"""Action choice and update rules: portable code that both engines compile."""

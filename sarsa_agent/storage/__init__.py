@@ -1,0 +1,1 @@
+"""Models as files: the archive, values as data, and earlier formats."""

@@ -1,0 +1,1 @@
+"""SARSA with a torch network, fitted to short rollouts."""

@@ -1,0 +1,1 @@
+"""Finite tasks: the outcome table, its env, and the forms in which people write one."""

@@ -1,0 +1,1 @@
+"""Maps drawn as text, for the discrete and the continuous grids and for games."""
