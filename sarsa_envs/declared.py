@@ -38,6 +38,7 @@ def declare(kind: Any, role: str) -> None:
             found.filled[name] = default
         elif is_declared(default):
             found.parts[name] = declaration_of(default).role
+            default = build(found.parts[name], default)
         else:
             found.settings[name] = _number_setting(kind, name, default)
             default = found.settings[name].default
@@ -86,7 +87,8 @@ def arguments_of(kind: Any) -> list[str]:
     """What a user may give a declared class, or a dataclass such as our own feature maps."""
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind)]
-    return [name for name in kind._fields if name not in declaration_of(kind).filled]
+    filled = declaration_of(kind).filled
+    return [name for name in kind._fields if name not in filled]
 
 
 def build(role: str, given: Any) -> Any:
@@ -96,8 +98,8 @@ def build(role: str, given: Any) -> Any:
         raise ValueError(f"{place_of(kind)} must be a NamedTuple marked @part.")
     if hasattr(kind, DECLARED) and declaration_of(kind).role != role:
         raise ValueError(f"{place_of(kind)} is no {role}: it lacks the methods of parts.{role.capitalize()}.")
-    for name in arguments:
-        checks.one_of(f"argument of {kind.__name__}", name, arguments_of(kind))
+    for name in sorted(arguments.keys() - set(arguments_of(kind))):
+        raise ValueError(checks.unknown(f"argument of {kind.__name__}", name, arguments_of(kind)))
     return kind(**arguments) if dataclasses.is_dataclass(kind) else _checked(kind(**arguments))
 
 
@@ -133,11 +135,16 @@ def _taken_apart(role: str, given: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def _checked(part: Any) -> Any:
-    found = declaration_of(part)
-    settings = {name: each.checked(name, getattr(part, name)) for name, each in found.settings.items()}
-    return part._replace(
-        **settings, **{name: build(role, getattr(part, name)) for name, role in found.parts.items()}
-    )
+    """Defaults were checked when the class was declared."""
+    found, fields = declaration_of(part), list(part)
+    for k, (name, value, default) in enumerate(zip(part._fields, part, type(part)(), strict=True)):
+        if value is not default:
+            fields[k] = (
+                build(found.parts[name], value)
+                if name in found.parts
+                else found.settings[name].checked(name, value)
+            )
+    return type(part)(*fields)
 
 
 def walk(part: Any, path: str = "") -> Iterator[tuple[str, Any]]:

@@ -140,6 +140,10 @@ class Simulator(NamedTuple):
     def observe(self, lane: int) -> Any:
         return self.arrive(lane, _as_tuple(self.states[lane], self.state_shape))
 
+    def observation(self, lane: int) -> Any:
+        """The one that the lane arrived at last."""
+        return _as_tuple(self.observations[lane], self.observation_shape)
+
     def arrive(self, lane: int, state: Any) -> Any:
         _check_kind(state, self.state_shape)
         for j in range(len(state)):

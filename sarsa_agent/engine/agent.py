@@ -33,23 +33,22 @@ class Agent(NamedTuple):
     by_state: int = supplied()  # whether the rows of the policy's tables are states; else they are streams
     first_state: int = supplied()
 
-    def perceive(self, i: int, observation: Sequence[float], reward: float, event: int) -> None:
-        """Take in what stream i's last action led to. It reads no weights, so streams may do it together."""
+    def perceive(self, i: int, observation: Sequence[float], event: int) -> int:
+        """Encode where stream i has arrived. It reads no weights. Returns the event, or a fault."""
         stream = self.streams[i]
-        stream.reward, stream.event = reward, event
         if event != TERMINATED:
             own, following = row_of(self, stream.run, i), np.uint64(stream.turn ^ 1)
             if not own.approximator.encode(observation, (own.indices[following], own.numbers[following])):
-                stream.event = faults.BAD_OBSERVATION
-            elif self.by_state:
+                return faults.BAD_OBSERVATION
+            if self.by_state:
                 stream.row = int(observation[0]) - self.first_state
+        return event
 
-    def respond(self, i: int) -> int:
-        """Learn from what stream i has perceived. Returns its next action, or a fault."""
-        stream = self.streams[i]
-        reward, event = stream.reward, stream.event
+    def respond(self, i: int, reward: float, event: int) -> int:
+        """Choose A′ where the stream has perceived itself to be, and learn. Returns A′, or a fault."""
         if event < 0:
             return event
+        stream = self.streams[i]
         own, now, following = row_of(self, stream.run, i), stream.turn, np.uint64(stream.turn ^ 1)
         x, next_x = (own.indices[now], own.numbers[now]), (own.indices[following], own.numbers[following])
         taken, ratio, carry, stream.turn = stream.action, stream.ratio, stream.carry, following
@@ -67,7 +66,7 @@ class Agent(NamedTuple):
             stream.age, stream.episode_return = 0, 0.0
             own.rule.begin(stream)
             return action
-        rounded = float(np.float64(np.float32(reward)))  # as DummyVecEnv rounds it, so that all routes agree
+        rounded = np.float64(np.float32(reward))  # as DummyVecEnv rounds it, so that all routes agree
         if not abs(rounded) < math.inf:
             return faults.BAD_REWARD
         head, next_head, ratio = (taken, action, 1.0) if self.is_control else (0, 0, ratio)

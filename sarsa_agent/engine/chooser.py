@@ -38,7 +38,7 @@ class Chooser:
         self.state_masks: tuple[np.ndarray, int] | None = None  # each state's mask, and the first state
         self._kernels: dict[type, Kernel] = {}
 
-    def masks_at(self, states: Any, given: Any, q: np.ndarray) -> np.ndarray | None:
+    def _masks_at(self, states: Any, given: Any, q: np.ndarray) -> np.ndarray:
         """The masks for `predict`: those given, else the states' own. A masked model never goes without."""
         if given is not None:
             masks = np.atleast_2d(given) != 0
@@ -47,8 +47,6 @@ class Chooser:
                     f"An action mask needs {q.shape[1]} flags for each observation, with one or more set."
                 )
             return np.broadcast_to(masks, q.shape).astype(np.uint8, "C")
-        if not self.is_masked:
-            return None
         if self.state_masks is None:
             raise ValueError(
                 "This model learned with action masks, so predict needs action_masks=. SB3's evaluate_policy "
@@ -58,7 +56,9 @@ class Chooser:
 
     def predict(self, states: Any, q: np.ndarray, deterministic: bool, action_masks: Any) -> np.ndarray:
         """One of the env's actions for each row of `q`, which for a given policy holds its probabilities."""
-        masks = self.masks_at(states, action_masks, q)
+        masks = (
+            self._masks_at(states, action_masks, q) if self.is_masked or action_masks is not None else None
+        )
         if deterministic:
             chosen = (q if masks is None else np.where(masks, q, -np.inf)).argmax(axis=1)
         else:

@@ -23,11 +23,11 @@ def identity(policy: Any) -> Any:
     return id(policy) if is_code(policy) else digest(policy)
 
 
-def edit_mark(policy: Any) -> Any:
-    """Something quick to find that changes when a table is edited, or a model learns."""
+def edit_mark(policy: Any) -> tuple[bool, Any]:
+    """Something quick to find that changes when a table is edited or a model learns, and whether it is sure to."""
     if isinstance(policy, np.ndarray | list) and len(policy) <= MAX_WATCHED:
-        return policy.tobytes() if isinstance(policy, np.ndarray) else repr(policy)
-    return getattr(policy, "num_timesteps", None), getattr(policy, "_n_updates", None)
+        return True, policy.tobytes() if isinstance(policy, np.ndarray) else repr(policy)
+    return policy is None, (getattr(policy, "num_timesteps", None), getattr(policy, "_n_updates", None))
 
 
 def as_given(

@@ -21,42 +21,49 @@ def advance(
     `rates[schedule, step]` holds alpha and epsilon, unless it is empty. With no steps, streams only
     choose their first actions.
     """
-    ended, running = 0, 0
-    for i in range(world.n_lanes):
-        running += not agent.streams[i].is_paused
+    streams, n, ended, running = agent.streams, world.n_lanes, 0, 0
+    for i in range(n):
+        running += not streams[i].is_paused
     for step in range(max(steps, 1)):
-        # Two short passes let the processor work on several streams at once.
-        for i in range(world.n_lanes if steps else 0):
-            if not agent.streams[i].is_paused:
-                observation, reward, terminated, truncated = world.step(i, agent.streams[i].action)
+        # The processor overlaps the streams within a short pass, so each stage is a pass of its own.
+        for i in range(n if steps else 0):
+            stream = streams[i]
+            if not stream.is_paused:
+                if len(rates):
+                    stream.alpha, stream.epsilon = (
+                        rates[stream.schedule, step, 0],
+                        rates[stream.schedule, step, 1],
+                    )
+                observation, stream.reward, terminated, truncated = world.step(i, stream.action)
                 event = TERMINATED if terminated else TRUNCATED if truncated else CONTINUED
-                agent.perceive(i, observation, reward, event)
-        for i in range(world.n_lanes):
-            stream = agent.streams[i]
+                stream.event = agent.perceive(i, observation, event) if n == 1 else event
+        for i in range(n if steps and n > 1 else 0):
+            if not streams[i].is_paused:
+                streams[i].event = agent.perceive(i, world.observation(i), streams[i].event)
+        for i in range(n):
+            stream, outcome = streams[i], 0
             if stream.is_paused:
                 continue
-            if len(rates):
-                stream.alpha, stream.epsilon = (
-                    rates[stream.schedule, step, 0],
-                    rates[stream.schedule, step, 1],
-                )
-            is_starting = not steps
-            while True:  # twice at an episode's end; one call of `respond` halves the code to compile
-                if is_starting:
-                    agent.perceive(i, world.observe(i), 0.0, STARTED)
-                outcome = agent.respond(i)
-                if outcome < 0:
-                    stream.fault, stream.is_paused, running = outcome, True, 0
-                    break
-                if stream.event <= CONTINUED:
-                    break
-                log[ended].stream, log[ended].length, log[ended].total = i, stream.age, stream.episode_return
-                ended += 1
-                stream.episodes += 1
-                if stream.episodes == stream.episode_limit:
-                    stream.is_paused, running = True, running - 1
-                world.reset(i)
-                is_starting = True
+            if steps:
+                event = stream.event
+                outcome = agent.respond(i, stream.reward, event)
+                if outcome >= 0 and event == CONTINUED:
+                    continue
+                if outcome >= 0:
+                    log[ended].stream, log[ended].length, log[ended].total = (
+                        i,
+                        stream.age,
+                        stream.episode_return,
+                    )
+                    ended += 1
+                    stream.episodes += 1
+                    if stream.episodes == stream.episode_limit:
+                        stream.is_paused, running = True, running - 1
+                    world.reset(i)
+            if outcome >= 0:
+                outcome = agent.respond(i, 0.0, agent.perceive(i, world.observe(i), STARTED))
+            if outcome < 0:
+                stream.fault, stream.is_paused, running = outcome, True, 0
         if ended >= episodes or running <= 0:
             return step + 1, ended
     return steps, ended

@@ -21,8 +21,7 @@ def _react(agent: Agent, inputs: np.ndarray, rewards: np.ndarray, stream: int, e
     """For one stream, or for all. Returns the last one's action, or a fault."""
     outcome = 0
     for i in range(max(stream, 0), len(rewards) if stream == _ALL else stream + 1):
-        agent.perceive(i, inputs[i], rewards[i], event)
-        outcome = agent.respond(i)
+        outcome = agent.respond(i, rewards[i], agent.perceive(i, inputs[i], event))
         if outcome < 0:
             break
     return outcome

@@ -15,7 +15,10 @@ STREAM = np.dtype(
         ("epsilon", "f8"),
         ("gamma", "f8"),
         ("random", "u8"),
-        ("reward", "f8"),  # these three are what the stream has perceived, and not yet responded to
+        (
+            "reward",
+            "f8",
+        ),  # these two are what the last action led to, between the passes of the compiled loop
         ("event", "i8"),
         ("row", "u8"),
         ("action", "i8"),  # chosen, and not yet taken

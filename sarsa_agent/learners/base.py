@@ -88,13 +88,17 @@ class Composed(SavedAlgorithm):
     def _notice_edits(self, is_thorough: bool = False) -> None:
         """A given policy may be edited in place, be a model that goes on learning, or read changed values."""
         if self.given is not None:
-            marks = [edit_mark(self.__dict__.get(name)) for name in ("behaviour_policy", "target_policy")]
-            if is_thorough or marks != self._edit_marks:
-                self.__dict__.update(_edit_marks=marks, _is_stale=True)
+            marks = self._policy_marks()
+            if marks != self._edit_marks or (is_thorough and not all(is_sure for is_sure, _ in marks)):
+                self._is_stale = True
+
+    def _policy_marks(self) -> list[Any]:
+        return [edit_mark(self.__dict__.get(name)) for name in ("behaviour_policy", "target_policy")]
 
     def _configure(self) -> None:
         self._keep_fixed_settings()
         given = self.given = self._given_policies()
+        self._edit_marks = self._policy_marks()
         if given and self._allowed is not None:
             given.check_allowed(self._allowed)
         self._chooser.policy = self._policy_part()

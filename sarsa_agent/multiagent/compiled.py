@@ -61,8 +61,9 @@ def _advance(
                         rates[learner, step, 0],
                         rates[learner, step, 1],
                     )
-                    agent.perceive(i, observation, table.rewards[seat], own_event)
-                    table.actions[seat] = agent.respond(i)
+                    table.actions[seat] = agent.respond(
+                        i, table.rewards[seat], agent.perceive(i, observation, own_event)
+                    )
                     if table.actions[seat] < 0:
                         return step + 1, table.actions[seat]
                 elif own_event <= CONTINUED:

@@ -52,7 +52,9 @@ class Algorithm(Configurable, BaseAlgorithm):
         names = {kind: name for name, kind in reversed(self.policy_aliases.items())}
         self.policy_name = checks.one_of("policy", names.get(policy, policy), self.policy_aliases)
         values = {name: vars(self).get(name, getattr(type(self), name)) for name in self.declared} | settings
-        BaseAlgorithm.__init__(self, self.policy_name, None, 0.0, verbose=values["verbose"], device=values.pop("device"))
+        BaseAlgorithm.__init__(
+            self, self.policy_name, None, 0.0, verbose=values["verbose"], device=values.pop("device")
+        )
         vars(self).update(values, _is_stale=True)
         self._logger = new_logger(self.verbose, None, "", True)
         self.engine_used: str | None = None
@@ -90,7 +92,7 @@ class Algorithm(Configurable, BaseAlgorithm):
     # Settings and envs
 
     def _setup_model(self) -> None:
-        self._check_settings()
+        self.seed = self.declared["seed"].checked("seed", self.seed)
         self._episodes = Episodes(self.seed, self.n_envs)
         self._chooser = Chooser(int(self.action_space.start), self.seed)  # type: ignore[attr-defined]
         self._trainer = self._new_trainer()

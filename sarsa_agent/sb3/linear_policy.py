@@ -22,7 +22,7 @@ class LinearPolicy:
 
     def follow(self, blueprint: Blueprint, learned: state.Arrays) -> None:
         """Give the values of these parts from now on."""
-        self._blueprint, self._learned = blueprint, learned
+        self._blueprint, self._learned, self._weights = blueprint, learned, learned["weights"][0]
         self._values: Kernel | None = None
 
     def set_training_mode(self, mode: bool) -> None:
@@ -63,7 +63,10 @@ class LinearPolicy:
                 [blueprint.agent.approximator], arrays, {"encoding": encoding}, "approximator."
             )
             self._values = Kernel(write_values, approximator, encoding.heads)
-        values, weights = np.empty((len(rows), self._n_values)), blueprint.weights(self._learned, 0)
+        values, weights = (
+            np.empty((len(rows), self._n_values)),
+            blueprint.weights(self._learned, 0) if blueprint.settling else self._weights,
+        )
         if (bad := self._values.call(self._basis.new_phi(), self.reader.inputs(rows), weights, values)) >= 0:
             raise ValueError(
                 f"The observation {rows[bad]} is not finite, or lies outside {self.observation_space}."

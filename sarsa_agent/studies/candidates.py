@@ -84,7 +84,9 @@ def build_recipe(
                 given = bind_to_env(None, Recipe(spec, algorithm, {}, env_args).make_env()).description
             elif (given := getattr(algorithm, role, None)) is None:
                 raise ValueError(f"{algorithm.__name__} has no {role} to vary. Name a kind in fixed.")
-        if changes or _names_a_users(role, given):  # which a worker may not know by name, and edits would miss
+        if changes or _names_a_users(
+            role, given
+        ):  # which a worker may not know by name, and edits would miss
             settings[role] = declared.changed(role, given, changes)
     return Recipe(spec, algorithm, checked_settings(algorithm, settings), env_args)
 

@@ -80,11 +80,8 @@ class Basis:
             self.step_scales if scale_steps and self.step_scales is not None else np.ones(0),
         )
 
-    def new_phi(self, *shape: int) -> Phi:
-        return (
-            np.zeros((*shape, self.n_indices), np.uint32),
-            np.zeros((*shape, self.n_numbers)),
-        )
+    def new_phi(self) -> Phi:
+        return (np.zeros(self.n_indices, np.uint32), np.zeros(self.n_numbers))
 
     def inputs(self, observation: Any) -> tuple[np.ndarray, bool]:
         """What the encoder reads, a row for each observation, and whether a batch was given."""

@@ -21,6 +21,7 @@ from sarsa_envs.portable.checked.messages import in_one_line
 from sarsa_envs.portable.marks import MARKED, Fixed
 from sarsa_envs.portable.numba_internals import global_compiler_lock
 from sarsa_envs.portable.origins import OUR_PACKAGES, package_of
+from sarsa_envs.portable.pipelines import KernelCompiler
 
 _OUR_MODULES = tuple(f"{package}." for package in OUR_PACKAGES)
 _dispatchers: dict[tuple[Any, ...], Any] = {}
@@ -94,7 +95,7 @@ def type_key(value: Any) -> Any:
 
 def _compile(function: Any, signature: tuple[Any, ...], leading: tuple[Any, ...]) -> Any:
     copy = FunctionType(function.__code__, function.__globals__, function.__name__)
-    dispatcher = numba.njit(nogil=True, **extensions.OPTIONS)(copy)
+    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **extensions.OPTIONS)(copy)
     modules = _source_modules({function.__module__, *(part.__module__ for part in _classes(leading))})
     # Code from outside may read globals that no digest sees, so it is compiled anew in each process.
     if all(module.startswith(_OUR_MODULES) for module in modules):
@@ -119,7 +120,10 @@ def _classes(value: Any) -> Iterator[type]:
 def _source_modules(modules: set[str]) -> list[str]:
     """The given modules and every module whose portable code they can reach."""
     marked = {id(definition) for definition in MARKED}
-    waiting, found = list(modules), {__name__, extensions.__name__, Fixed.__module__}
+    waiting, found = (
+        list(modules),
+        {__name__, extensions.__name__, KernelCompiler.__module__, Fixed.__module__},
+    )
     while waiting:
         module = waiting.pop()
         if module not in found:

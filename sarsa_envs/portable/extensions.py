@@ -19,7 +19,6 @@ from numba.extending import (
     unbox,
 )
 
-from sarsa_envs.portable.inlining import InlinedCompiler
 from sarsa_envs.portable.marks import MARKED, MAX_UNROLLED, Fixed, PerRun, PerStream, in_registers, row_of
 from sarsa_envs.portable.numba_internals import (
     AbstractTemplate,
@@ -28,6 +27,7 @@ from sarsa_envs.portable.numba_internals import (
     infer_global,
     llvm,
 )
+from sarsa_envs.portable.pipelines import InlinedCompiler
 
 # Without numba's runtime there is no reference counting in the loop, and no allocation either.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -124,11 +124,12 @@ class HeldType(types.NamedTuple):
 
     def __init__(self, plain: Any) -> None:
         super().__init__(plain.types, plain.instance_class)
-        self.plain, self.name = plain, f"Held{plain.name}"
+        self.plain, self.name, self._size = plain, f"Held{plain.name}", 0
 
     def hold(self, value: Any, context: Any) -> tuple[int, Any, np.ndarray]:
         """What to pass in place of `value`: it comes with room for a flag and its unpacked form."""
-        room = np.zeros(2 + context.get_abi_sizeof(context.get_value_type(self)) // 8, np.int64)
+        self._size = self._size or context.get_abi_sizeof(context.get_value_type(self))
+        room = np.zeros(2 + self._size // 8, np.int64)
         return room.ctypes.data, value, room
 
 

@@ -154,7 +154,7 @@ def test_sizes_that_a_file_only_declares_are_refused(path):
         ({}, "turn"),
         ({}, "indices"),
         ({"trace_decay": 0.9}, "rule.trace.z.SparseVector.indices"),
-({"trace_decay": 0.9}, "rule.trace.z.SparseVector.length"),
+        ({"trace_decay": 0.9}, "rule.trace.z.SparseVector.length"),
         ({"n_steps": 3}, "rule.NStep.actions"),
         ({"n_steps": 3}, "rule.NStep.indices"),
         ({}, "state"),
