@@ -91,13 +91,15 @@ class SemiGradientLearner(Traced, Optimized):
         "linear", "The part that turns features into values.", check=part_or_name
     )
 
-    def composed_with(self, target: Any) -> parts.Composition:
-        """The keywords are shorthand: they pick a rule, and then each goes to the part that declares it."""
+    def composed_with(self, target: Any, rule: Any = None) -> parts.Composition:
+        """For `compose`. The keywords pick a rule if none is given, and each goes to the part that declares it."""
+        if rule is not None and self.rule is not None:
+            raise ValueError(f"{type(self).__name__} has a rule of its own. Leave out rule=.")
         names = ("trace", "optimizer", "trace_decay", "n_steps")
         keywords = {
             name: value for name in names if (value := getattr(self, name)) != self.declared[name].default
         }
-        rule: Any = self.rule
+        rule = self.rule if rule is None else rule
         if rule is None:
             if self.n_steps > 1 and self.trace_decay > 0:
                 raise ValueError("n_steps and trace_decay are two ways to look ahead. Pass one of them.")

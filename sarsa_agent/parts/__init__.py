@@ -15,6 +15,7 @@ from sarsa_agent.parts.optimizers import SGD as SGD
 from sarsa_agent.parts.optimizers import Adagrad as Adagrad
 from sarsa_agent.parts.optimizers import Adam as Adam
 from sarsa_agent.parts.optimizers import RMSProp as RMSProp
+from sarsa_agent.parts.policies import uniform as uniform
 from sarsa_agent.parts.protocols import Approximator as Approximator
 from sarsa_agent.parts.protocols import Optimizer as Optimizer
 from sarsa_agent.parts.protocols import Policy as Policy

@@ -21,13 +21,12 @@ class Actions(NamedTuple):
 
     def greedy(self, q: np.ndarray, row: int) -> tuple[int, float, bool]:
         """The first best action, its value, and whether another is as good."""
-        best = q[0] if self.allows(row, 0) else -math.inf
+        chosen, best, count = 0, q[0] if self.allows(row, 0) else -math.inf, 0
         for action in range(1, self.n):
-            best = q[action] if self.allows(row, action) and q[action] > best else best
-        chosen, count = 0, 0
-        for action in range(self.n - 1, -1, -1):
-            is_best = self.allows(row, action) and q[action] >= best
-            chosen, count = action if is_best else chosen, count + is_best
+            is_better = self.allows(row, action) and q[action] > best
+            chosen, best = action if is_better else chosen, q[action] if is_better else best
+        for action in range(self.n):
+            count += self.allows(row, action) and q[action] >= best
         return chosen, best, count > 1
 
     def any_above(self, q: np.ndarray, row: int, floor: float, bits: int) -> int:

@@ -15,7 +15,7 @@ import numpy as np
 from sarsa_agent.parts import protocols
 from sarsa_envs import checks
 from sarsa_envs.declared import Filled, declare, place_of
-from sarsa_envs.features.own import encoder_for
+from sarsa_envs.features.own import buffers_of
 
 T = TypeVar("T")
 Size = int | str
@@ -85,7 +85,7 @@ def part(kind: T) -> T:
         _check_methods(kind, protocol)
     declare(kind, protocol.__name__.lower() if protocol else "features" if "fill" in vars(kind) else "helper")
     if not protocol and "fill" in vars(kind):
-        encoder_for(kind)
+        buffers_of(kind)
     return kind
 
 

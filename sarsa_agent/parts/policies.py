@@ -25,6 +25,12 @@ def draw_two(stream: Stream) -> tuple[int, int]:
     return np.int64(bits >> 32), np.int64(np.uint32(bits))  # type: ignore[return-value]
 
 
+@portable
+def uniform(stream: Stream) -> float:
+    """A number from 0 up to 1, from the stream's own generator."""
+    return draw_two(stream)[0] * 2.0**-32
+
+
 @part
 class EpsilonGreedy(NamedTuple):
     actions: Actions = supplied()
@@ -79,7 +85,7 @@ class FixedPolicy(NamedTuple):
 
 @portable
 def sample(stream: Stream, odds: np.ndarray, total: float) -> int:
-    left, chosen = draw_two(stream)[0] * 2.0**-32 * total, 0
+    left, chosen = uniform(stream) * total, 0
     for action in range(len(odds)):
         if (odds[action] > 0) & (left >= 0):  # rounding never selects an action without a chance
             chosen = action

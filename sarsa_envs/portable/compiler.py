@@ -21,7 +21,7 @@ from sarsa_envs.portable.checked.messages import in_one_line
 from sarsa_envs.portable.marks import MARKED, Fixed
 from sarsa_envs.portable.numba_internals import global_compiler_lock
 from sarsa_envs.portable.origins import OUR_PACKAGES, package_of
-from sarsa_envs.portable.pipelines import KernelCompiler
+from sarsa_envs.portable.pipelines import KernelCompiler, link_environments
 
 _OUR_MODULES = tuple(f"{package}." for package in OUR_PACKAGES)
 _dispatchers: dict[tuple[Any, ...], Any] = {}
@@ -33,7 +33,7 @@ def specialise(
     """Machine code for `function(*leading, *rest)`, as a callable that takes the `rest`."""
     if numba.config.DISABLE_JIT:
         return functools.partial(_interpret, function, _with_records(leading))
-    users = next((part for part in _classes(leading) if package_of(part) not in OUR_PACKAGES), None)
+    users = [part for part in dict.fromkeys(_classes(leading)) if package_of(part) not in OUR_PACKAGES]
     if users:
         from sarsa_envs.portable.checked.copies import with_checks
 
@@ -106,6 +106,7 @@ def _compile(function: Any, signature: tuple[Any, ...], leading: tuple[Any, ...]
         with contextlib.suppress(RuntimeError, OSError):  # no folder can be written
             dispatcher._cache = CheckedCache(copy)
     dispatcher.compile(signature)
+    link_environments(dispatcher.overloads[signature])
     return dispatcher
 
 

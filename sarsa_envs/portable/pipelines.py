@@ -22,6 +22,12 @@ class KernelCompiler(Compiler):
         self.state.library.enable_object_caching()
 
 
+def link_environments(kernel: Any) -> None:
+    """Inlined code that calls into Python, as `print` does, needs what numba gives it along with machine code."""
+    for environment in kernel._find_referenced_environments():
+        kernel.library.codegen.set_env(environment.env_name, environment)
+
+
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout

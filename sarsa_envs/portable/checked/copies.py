@@ -15,6 +15,7 @@ import numpy as np
 
 from sarsa_envs.portable import extensions, origins
 from sarsa_envs.portable.checked import arithmetic, rewriting
+from sarsa_envs.portable.checked.locating import LocatingCompiler
 from sarsa_envs.portable.fingerprint import Fingerprint, names_in
 from sarsa_envs.portable.marks import DECLARED, NotPortable, PerRun, PerStream, in_registers
 from sarsa_envs.portable.numba_internals import TypingError
@@ -108,7 +109,12 @@ class _Copier:
         scope |= {name: self.copy(visible[name], names) for name in read if name in visible}
         for own, cell in zip(cells, function.__closure__ or (), strict=True):
             own.cell_contents = self.copy(cell.cell_contents, names)
-        extensions.expose(twin, boundscheck=True, error_model="python")
+        extensions.expose(
+            twin,
+            boundscheck=True,
+            error_model="python" if self._is_exact else "numpy",
+            pipeline_class=LocatingCompiler,
+        )
         return twin
 
 
