@@ -8,8 +8,9 @@ from typing import Any
 
 from sarsa_envs import checks, registry
 from sarsa_envs.portable import portable
-from sarsa_envs.portable.marks import DECLARED
 from sarsa_envs.settings import Setting
+
+DECLARED = "_declaration"  # the attribute that marks a declared class
 
 
 class Filled:

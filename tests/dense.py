@@ -135,6 +135,67 @@ class LeastSquares(Dense):
         self.w = np.linalg.solve(self.a + self.ridge * np.eye(len(z)), self.b)
 
 
+class Composed(Dense):
+    """Any target, trace or n-step return, and optimizer, with or without an average reward.
+
+    `target` is a name, or a function that gives the target's probabilities from the values.
+    """
+
+    trace, n, optimizer, beta, average = "none", None, "sgd", 0.0, 0.0
+    m = v = count = 0.0
+
+    def next_value(self, t):
+        q = t.next_rows @ self.w
+        if callable(self.target):
+            return self.target(q) @ q
+        return q.max() if self.target == "greedy" else self.w @ t.next_x
+
+    def update(self, t, memory):
+        error = self.by_trace(t, memory) if self.n is None else self.by_returns(t, memory)
+        self.average += self.beta * error
+
+    def by_trace(self, t, memory):
+        delta, followon = self.delta(t) - self.average, 1 + self.gamma * memory.get("carried", 0)
+        z = self.gamma * self.lam * memory.get("z", 0)
+        z = {
+            "none": t.x,
+            "accumulating": z + t.x,
+            "replacing": np.where(t.x != 0, t.x, z),
+            "emphatic": z + (self.lam + (1 - self.lam) * followon) * t.x,
+        }[self.trace] * t.ratio
+        is_cut = self.target == "greedy" and not Watkins.keeps_trace(self, t)
+        memory.update(z=z * (not is_cut), carried=t.ratio * followon)
+        self.step(delta, z)
+        return delta
+
+    def by_returns(self, t, memory):
+        waiting, tail, errors = memory.setdefault("waiting", []), self.next_value(t), 0.0
+        waiting.append(t)
+        while len(waiting) == self.n or (t.ends and waiting):
+            target = sum(self.gamma**k * (s.reward - self.average) for k, s in enumerate(waiting))
+            target += self.gamma ** len(waiting) * tail
+            ratio, x = np.prod([s.ratio for s in waiting]), waiting.pop(0).x
+            errors += (delta := target - self.w @ x)
+            self.step(delta, ratio * x)
+        return errors
+
+    def step(self, delta, z):
+        g, live = delta * z, z != 0
+        if self.optimizer == "adagrad":
+            self.v = self.v + g**2
+            g = g / (np.sqrt(self.v) + 1e-8)
+        elif self.optimizer == "rmsprop":
+            self.v = np.where(live, 0.99 * self.v + 0.01 * g**2, self.v)
+            g = g / (np.sqrt(self.v) + 1e-8)
+        elif self.optimizer == "adam":
+            self.count = self.count + live
+            self.m = np.where(live, 0.9 * self.m + 0.1 * g, self.m)
+            self.v = np.where(live, 0.999 * self.v + 0.001 * g**2, self.v)
+            t = np.maximum(self.count, 1)
+            g = live * self.m / (1 - 0.9**t) / (np.sqrt(self.v / (1 - 0.999**t)) + 1e-8)
+        self.w = self.w + self.alpha * g
+
+
 class Recorder(BaseCallback):
     """Keeps what each step of the VecEnv showed, and the weights after it."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from sarsa_agent.engine import state
 from sarsa_agent.engine.agent import Agent
 from sarsa_agent.engine.blueprint import Blueprint
+from sarsa_agent.engine.users_parts import with_checks
 from sarsa_agent.parts import Actions
 from sarsa_agent.parts.declaring import RUN, STREAM
 from sarsa_envs.declared import walk
@@ -48,7 +49,7 @@ class Batch:
         if given:
             supplies["probabilities"], supplies["ratios"] = given.tables(n)
         self.streams["gamma"], self.streams["row"] = [run.context.gamma for run in runs], np.arange(n)
-        return state.stacked([run.agent for run in runs], learned | self.arrays, supplies)
+        return with_checks(state.stacked([run.agent for run in runs], learned | self.arrays, supplies))
 
     def to_data(self) -> dict[str, Any]:
         arrays = {name: state.trimmed(self.arrays[name]) for name in self._saved}

@@ -7,8 +7,8 @@ import numpy as np
 T = TypeVar("T")
 
 MARKED: list[Any] = []
+CHECKED: list[Any] = []
 MAX_UNROLLED = 16
-DECLARED = "_declaration"  # the attribute that marks the class of a part
 
 
 class NotPortable(ValueError):
@@ -22,6 +22,12 @@ def portable(definition: T) -> T:
     returns numbers and tuples, and may read or write arrays that its caller owns.
     """
     MARKED.append(definition)
+    return definition
+
+
+def checked(definition: T) -> T:
+    """Mark a NamedTuple of ours that holds users' code. All that it holds is compiled as users' code is."""
+    CHECKED.append(definition)
     return definition
 
 

@@ -17,7 +17,7 @@ from sarsa_envs.portable import extensions, origins
 from sarsa_envs.portable.checked import arithmetic, rewriting
 from sarsa_envs.portable.checked.locating import LocatingCompiler
 from sarsa_envs.portable.fingerprint import Fingerprint, names_in
-from sarsa_envs.portable.marks import DECLARED, NotPortable, PerRun, PerStream, in_registers
+from sarsa_envs.portable.marks import CHECKED, NotPortable, PerRun, PerStream, in_registers
 from sarsa_envs.portable.numba_internals import TypingError
 
 _classes: dict[tuple[str, bool], type] = {}
@@ -26,18 +26,16 @@ _classes: dict[tuple[str, bool], type] = {}
 def with_checks(value: Any, is_users: bool = False, is_exact: bool = False) -> Any:
     """`value`, with each of the user's NamedTuples in it, and all that those hold, as a checked copy.
 
-    Parts hand each other arrays and indices, so beside a part of the user's, ours are checked too.
     Dynamics are held exactly to Python's arithmetic. A part, which never runs as Python, is not.
     """
     kind: Any = type(value)
     if not isinstance(value, tuple) or kind in (PerRun, PerStream):
         return value
-    is_users |= kind is not tuple and origins.package_of(kind) not in origins.OUR_PACKAGES
+    is_users |= kind in CHECKED or (
+        kind is not tuple and origins.package_of(kind) not in origins.OUR_PACKAGES
+    )
     is_exact |= is_users and hasattr(kind, "step") and hasattr(kind, "start")
-    is_mixed = _holds_a_users_part(value)
-    items = [
-        with_checks(item, is_users or (is_mixed and hasattr(item, DECLARED)), is_exact) for item in value
-    ]
+    items = [with_checks(item, is_users, is_exact) for item in value]
     if kind is not tuple and is_users:
         key = Fingerprint(kind).digest, is_exact
         if key not in _classes:
@@ -46,12 +44,6 @@ def with_checks(value: Any, is_users: bool = False, is_exact: bool = False) -> A
     if all(new is old for new, old in zip(items, value, strict=True)):
         return value
     return tuple(items) if kind is tuple else kind(*items)
-
-
-def _holds_a_users_part(value: Any) -> bool:
-    return hasattr(value, DECLARED) and (
-        origins.package_of(type(value)) not in origins.OUR_PACKAGES or any(map(_holds_a_users_part, value))
-    )
 
 
 class _Copier:
@@ -77,7 +69,8 @@ class _Copier:
         return arithmetic.STAND_INS.get(value, value) if self._is_exact and callable(value) else value
 
     def _module(self, module: ModuleType, names: list[str]) -> ModuleType:
-        if origins.is_library_module(module.__name__) and module not in (math, np):
+        is_ours = module.__name__.partition(".")[0] in origins.OUR_PACKAGES
+        if origins.is_library_module(module.__name__) and not is_ours and module not in (math, np):
             return module
         twin = ModuleType(module.__name__)
         for name in set(names) & set(dir(module)):
