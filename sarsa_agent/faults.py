@@ -1,9 +1,42 @@
-"""What stops a stream, and the error that says so."""
+"""What stops a run, and the errors that say so."""
 
 import contextlib
 from collections.abc import Callable, Iterator
 
-from sarsa_agent.errors import DivergenceError
+_DAMAGE: tuple[type[Exception], ...] = LookupError, AttributeError, TypeError, MemoryError
+_learning: dict[int, object] = {}  # by the id of each model that is inside `learn`
+
+
+class DivergenceError(FloatingPointError, ValueError):
+    """Learning met a number that is not finite: from the env, or from weights that blew up."""
+
+
+class UnknownSetting(TypeError, ValueError):
+    """A keyword that the learner does not take."""
+
+
+@contextlib.contextmanager
+def damage_explained(*others: type[Exception]) -> Iterator[None]:
+    """Around the use of a saved model's data. Any other ValueError is about what the user gave."""
+    try:
+        yield
+    except UnknownSetting:
+        raise
+    except _DAMAGE + others as error:
+        raise ValueError(f"The saved model is damaged ({error!r}). Use another copy.") from error
+
+
+@contextlib.contextmanager
+def one_at_a_time(model: object) -> Iterator[None]:
+    """A lock in the model itself would keep it from being copied."""
+    ticket = object()
+    if _learning.setdefault(id(model), ticket) is not ticket:
+        raise ValueError("This model is already learning. Wait for it, or give each thread its own model.")
+    try:
+        yield
+    finally:
+        del _learning[id(model)]
+
 
 # They are negative, so that one number can carry an action or a fault.
 BAD_OBSERVATION, BAD_REWARD, DIVERGED, EPISODE_TOO_LONG, NOT_CONTINUING, ENDLESS = range(-1, -7, -1)

@@ -101,11 +101,11 @@ def build(role: str, given: Any) -> Any:
         raise ValueError(f"{place_of(kind)} is no {role}: it lacks the methods of parts.{role.capitalize()}.")
     for name in sorted(arguments.keys() - set(arguments_of(kind))):
         raise ValueError(checks.unknown(f"argument of {kind.__name__}", name, arguments_of(kind)))
-    return kind(**arguments) if dataclasses.is_dataclass(kind) else _checked(kind(**arguments))
+    return _checked(kind(**arguments)) if hasattr(kind, DECLARED) else kind(**arguments)
 
 
 def changed(role: str, given: Any, changes: dict[str, Any]) -> Any:
-    """As `build`, with changes such as `{"optimizer.beta": 0.5}`. Another `kind` starts from its own defaults."""
+    """As `build`, with changes such as `{"optimizer.beta": 0.5}`. Another `kind` starts afresh."""
     kind, arguments = (None, {}) if given is None else _taken_apart(role, given)
     if "kind" in changes and (other := _taken_apart(role, changes["kind"])[0]) is not kind:
         kind, arguments = other, {}

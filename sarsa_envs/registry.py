@@ -1,6 +1,6 @@
 """The names of learners, parts and feature maps: ours, and those that users' code has defined.
 
-A file stores a name from here, and for a user's class its module too. Looking one up never imports that module.
+A file stores a name from here, and for a user's class its module too. A look-up never imports that module.
 """
 
 import importlib
@@ -56,15 +56,15 @@ def find(role: str, name: str, module: str | None = None) -> Any:
     if module in named:
         return named[module]
     for home in reversed(named):
-        if module is None or "__main__" in (home, module):  # one file has two names, as a script and imported
+        if module is None or "__main__" in (home, module):  # a script's name changes on import
             return named[home]
     if module is not None:
         way_out = (
             "Run or import the code that defines it" if module == "__main__" else f"Run `import {module}`"
         )
         raise ValueError(
-            f"The {role} {name} was defined in {module}, and opening a file imports nothing. {way_out} first, "
-            "or give the command --import."
+            f"The {role} {name} was defined in {module}, and opening a file imports nothing. {way_out} "
+            "first, or give the command --import."
         )
     names = [known.lower() for known in (*_stock[role], *(known for known, _ in _users[role]))]
     raise ValueError(f"{checks.unknown(role, name, names)} If it is your own, import its module first.")

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from sarsa_envs import checks
 from sarsa_envs.portable import Fixed
@@ -35,6 +35,8 @@ class Setting:
         """The value in its declared type, or an error that says what it may be."""
         if value is None and self.default is None:
             return None
+        if get_origin(self.annotation) is Literal:
+            checks.one_of(name, value, get_args(self.annotation))
         if self.positive:
             checks.positive(name, value)
         if self.kind is float:

@@ -16,7 +16,7 @@ from sarsa_agent.cli.listing import list_all
 from sarsa_agent.cli.reproduce import reproduce
 from sarsa_agent.cli.studies import compare, sweep
 from sarsa_agent.cli.train import train
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.faults import DivergenceError
 
 app = typer.Typer(
     help="Train, evaluate and compare SARSA and its relatives on any Gymnasium env.",

@@ -2,8 +2,8 @@
 
 import typer
 
+from sarsa_agent import LEARNERS
 from sarsa_agent.presets import preset_ids
-from sarsa_envs import registry
 from sarsa_envs.games.ids import GAMES
 from sarsa_envs.registration import TASKS
 
@@ -20,6 +20,4 @@ def list_all() -> None:
             typer.echo(f"  {name + ' *' * (name in presets):{width}}  {summary}")
     others = [name for name in presets if name not in {task.id for task in TASKS}]
     typer.echo(f"\n* has a preset, as do {', '.join(others)}. Any Gymnasium id works too.")
-    typer.echo(
-        f"Learners: {', '.join(registry.stock_names('learner'))}. For compare and sweep, also DQN, PPO and A2C."
-    )
+    typer.echo(f"Learners: {', '.join(LEARNERS)}. For compare and sweep, also DQN, PPO and A2C.")

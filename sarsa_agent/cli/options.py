@@ -103,6 +103,7 @@ Imports = Annotated[
     typer.Option("--import", metavar="MODULE", help="A module that registers envs or defines algorithms."),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The seed.")]
+Jobs = Annotated[int, typer.Option("--jobs", "--n-jobs", "-j", help="Workers; -1 is one for each core.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress bar.")]
 Freeze = Annotated[

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from sarsa_agent.cli import options
-from sarsa_agent.cli.studies import Jobs
 from sarsa_agent.reproduce import catalogue
 
 
@@ -16,7 +15,7 @@ def reproduce(
         typer.Argument(metavar="NAME...", help="As 7.2 or example-6.5, or all. None lists them."),
     ] = None,
     runs: Annotated[int | None, options.count_option("At most this many runs for each curve.")] = None,
-    n_jobs: Jobs = -1,
+    n_jobs: options.Jobs = -1,
     out: Annotated[Path, typer.Option(help="The folder for pictures and tables.")] = Path("results/book"),
     force: options.Force = False,
 ) -> None:
@@ -33,9 +32,8 @@ def reproduce(
         typer.secho(result.title, bold=True)
         typer.echo(result.findings.rename_axis(None).to_string(float_format="{:.4g}".format, na_rep=""))
         picture = options.free_path(None, str(out / f"{name}.png"), force)
-        write_csv(
-            result.findings.reset_index(), options.free_path(None, str(picture.with_suffix(".csv")), force)
-        )
+        table = options.free_path(None, str(picture.with_suffix(".csv")), force)
+        write_csv(result.findings.reset_index(), table)
         options.save_figure(result.figure, picture)
         typer.echo()
     typer.echo("Most published numbers are read from the book's plots. Those not checked are from memory.")

@@ -17,7 +17,7 @@ STARTED, CONTINUED, TRUNCATED, TERMINATED = range(4)
 
 @part
 class Agent(NamedTuple):
-    """The part that holds all the others. Its methods alone see the whole batch, and take a stream's number."""
+    """The part that holds all the others. It alone sees the whole batch, and takes a stream's number."""
 
     approximator: parts.Approximator = parts.Linear()
     policy: parts.Policy = EpsilonGreedy()

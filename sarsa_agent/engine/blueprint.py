@@ -1,8 +1,8 @@
 """A learner's settings as the engines take them: checked parts, and what those are told."""
 
-import dataclasses
 import functools
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from sarsa_agent.parts.composition import reduced
 from sarsa_agent.parts.declaring import RUN
 from sarsa_envs import declared
 from sarsa_envs.features import Basis
+from sarsa_envs.settings import Setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +28,21 @@ class Blueprint:
 
     def over(self, basis: Basis) -> "Blueprint":
         """For learning with a feature wrapper's own basis, which is sparse."""
-        return dataclasses.replace(self, context=dataclasses.replace(self.context, basis=basis))
+        return replace(self, context=replace(self.context, basis=basis))
 
     @functools.cached_property
     def slots(self) -> dict[str, state.Slot]:
         return state.slots_of(self.agent, self.context)
 
-    def _settings(self, is_wanted: Any) -> dict[str, Any]:
-        return {
-            state.name_of(path, part, name): getattr(part, name)
-            for path, part in declared.walk(self.agent)
-            for name, setting in declared.declaration_of(part).settings.items()
-            if is_wanted(setting)
-        }
+    def _settings(self) -> Iterator[tuple[str, Setting, Any]]:
+        for path, part in declared.walk(self.agent):
+            for name, setting in declared.declaration_of(part).settings.items():
+                yield state.name_of(path, part, name), setting, getattr(part, name)
 
     @functools.cached_property
     def counts(self) -> dict[str, int]:
         """The settings that are whole numbers. What streams remember may rest on them, as on `n_steps`."""
-        return self._settings(lambda setting: setting.kind is int)
+        return {name: value for name, setting, value in self._settings() if setting.kind is int}
 
     @functools.cached_property
     def kinds(self) -> tuple[Any, ...]:
@@ -60,8 +58,8 @@ class Blueprint:
     @property
     def batch_key(self) -> tuple[Any, ...]:
         """Runs with one key, and with the same features, can be one batch."""
-        constants = self._settings(lambda setting: setting.constant)
-        return self.kinds, *self.slots.values(), *constants.values()
+        constants = [value for _, setting, value in self._settings() if setting.constant]
+        return self.kinds, *self.slots.values(), *constants
 
     @functools.cached_property
     def is_asked(self) -> bool:
@@ -93,4 +91,4 @@ def checked_agent(agent: Agent, **facts: Any) -> tuple[Agent, Context]:
         if hasattr(part, "check"):
             part.check(context)
     agent = reduced(agent)
-    return agent, dataclasses.replace(context, parts=tuple(part for _, part in declared.walk(agent)))
+    return agent, replace(context, parts=tuple(part for _, part in declared.walk(agent)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.engine.streams import PREDICTING, new_streams
+from sarsa_agent.engine.batch import PREDICTING, new_streams
 from sarsa_agent.parts import Actions, Policy
 from sarsa_agent.parts.policies import EpsilonGreedy, FixedPolicy, Softmax
 from sarsa_envs.portable import Fixed, Kernel
@@ -43,9 +43,7 @@ class Chooser:
         if given is not None:
             masks = np.atleast_2d(given) != 0
             if masks.shape not in ((1, q.shape[1]), q.shape) or not masks.any(axis=1).all():
-                raise ValueError(
-                    f"An action mask needs {q.shape[1]} flags for each observation, with one or more set."
-                )
+                raise ValueError(f"Each observation's action mask needs {q.shape[1]} flags, with some set.")
             return np.broadcast_to(masks, q.shape).astype(np.uint8, "C")
         if self.state_masks is None:
             raise ValueError(
@@ -56,31 +54,25 @@ class Chooser:
 
     def predict(self, states: Any, q: np.ndarray, deterministic: bool, action_masks: Any) -> np.ndarray:
         """One of the env's actions for each row of `q`, which for a given policy holds its probabilities."""
-        masks = (
-            self._masks_at(states, action_masks, q) if self.is_masked or action_masks is not None else None
-        )
+        is_masked = self.is_masked or action_masks is not None
+        masks = self._masks_at(states, action_masks, q) if is_masked else None
         if deterministic:
             chosen = (q if masks is None else np.where(masks, q, -np.inf)).argmax(axis=1)
         else:
             chosen = self.draw(self.streams, q, masks, self.epsilon)
         return chosen + self._first_action if self._first_action else chosen
 
-    def draw(
-        self, streams: np.ndarray, q: np.ndarray, masks: np.ndarray | None, epsilon: float
-    ) -> np.ndarray:
+    def draw(self, streams: np.ndarray, q: np.ndarray, masks: Any, epsilon: float) -> np.ndarray:
         """An action, counted from 0, for each row of `q`. The rows take turns at the streams' generators."""
         actions = Actions(q.shape[1], Fixed(True), np.ones(q.shape, np.uint8) if masks is None else masks)
         kind = type(self.policy)
-        policy: Policy
         if kind is FixedPolicy:
             odds = q * actions.masks
-            policy = FixedPolicy(actions, odds / odds.sum(1, keepdims=True), odds)
+            policy: Policy = FixedPolicy(actions, odds / odds.sum(1, keepdims=True), odds)
+        elif kind is Softmax:
+            policy = Softmax(self.policy.temperature, actions, np.zeros(actions.n))
         else:
-            policy = (
-                Softmax(self.policy.temperature, actions, np.zeros(actions.n))
-                if kind is Softmax
-                else kind(actions)
-            )
+            policy = EpsilonGreedy(actions)
         if kind not in self._kernels:
             self._kernels[kind] = Kernel(_choose_each)
         streams["epsilon"], chosen = epsilon, np.empty(len(q), np.int64)

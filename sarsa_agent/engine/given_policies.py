@@ -14,6 +14,9 @@ MAX_WATCHED = 4096  # rows of a table that is checked for edits at each step; a 
 REPEATS = 32  # answers that code is asked for a second time, to tell whether it draws them
 
 
+GivenPolicy = Any  # action probabilities, a function of the observation, or an SB3 model
+
+
 def is_code(policy: Any) -> bool:
     return hasattr(policy, "predict") or callable(policy)
 
@@ -24,15 +27,13 @@ def identity(policy: Any) -> Any:
 
 
 def edit_mark(policy: Any) -> tuple[bool, Any]:
-    """Something quick to find that changes when a table is edited or a model learns, and whether it is sure to."""
+    """A quick mark that changes when a table is edited or a model learns, after whether it is sure to."""
     if isinstance(policy, np.ndarray | list) and len(policy) <= MAX_WATCHED:
         return True, policy.tobytes() if isinstance(policy, np.ndarray) else repr(policy)
     return policy is None, (getattr(policy, "num_timesteps", None), getattr(policy, "_n_updates", None))
 
 
-def as_given(
-    name: str, policy: Any, states: spaces.Space[Any], observed: spaces.Space[Any], actions: Any
-) -> Any:
+def as_given(name: str, policy: Any, states: spaces.Space, observed: spaces.Space, actions: Any) -> Any:
     """Checked probabilities, `(actions,)` or `(states, actions)`, or else code that has to stay code.
 
     Code is asked once about each observation of a Discrete space, so that engines and files get a table.
@@ -45,9 +46,7 @@ def as_given(
         policy = [ask(name, code, first + state, actions) for state in range(observed.n)]
         for state in np.linspace(0, observed.n - 1, REPEATS).astype(int).tolist():
             if not np.array_equal(ask(name, code, first + state, actions), policy[state]):
-                raise ValueError(
-                    f"{name} gives different answers in one state. Have it return probabilities."
-                )
+                raise ValueError(f"{name} gives different answers in one state. Return probabilities.")
     if isinstance(states, spaces.Discrete) and np.ndim(policy) == 2:
         return policy_table(policy, int(states.n), n, name)
     if np.ndim(policy) == 2:
@@ -126,6 +125,5 @@ class GivenPolicies:
 
     def follow(self, observation: Any) -> tuple[np.ndarray, np.ndarray]:
         behaviour = self.at(observation, "behaviour")
-        return behaviour, ratios(
-            self.at(observation, "target") if self.is_off_policy else behaviour, behaviour
-        )
+        target = self.at(observation, "target") if self.is_off_policy else behaviour
+        return behaviour, ratios(target, behaviour)

@@ -1,13 +1,19 @@
 """The compiled loops: one that learns, one that only plays, and one that gives values."""
 
+import time
+
 import numpy as np
 
 from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED, TRUNCATED, Agent
-from sarsa_agent.parts import Actions, Approximator
+from sarsa_agent.engine.rates import Rates
+from sarsa_agent.parts import Approximator
 from sarsa_envs.features.encoding import Phi
-from sarsa_envs.portable import in_registers, row_of
+from sarsa_envs.portable import Kernel, in_registers, row_of
 from sarsa_envs.simulator import Simulator
 
+CHUNK_SECONDS = 0.05
+MAX_EPISODES = 2**16  # in one chunk
+_UNSCHEDULED = np.zeros((0, 0, 2))
 EPISODE = np.dtype([("stream", "i8"), ("length", "i8"), ("total", "f8")])
 
 
@@ -30,10 +36,8 @@ def advance(
             stream = streams[i]
             if not stream.is_paused:
                 if len(rates):
-                    stream.alpha, stream.epsilon = (
-                        rates[stream.schedule, step, 0],
-                        rates[stream.schedule, step, 1],
-                    )
+                    stream.alpha = rates[stream.schedule, step, 0]
+                    stream.epsilon = rates[stream.schedule, step, 1]
                 observation, stream.reward, terminated, truncated = world.step(i, stream.action)
                 event = TERMINATED if terminated else TRUNCATED if truncated else CONTINUED
                 stream.event = agent.perceive(i, observation, event) if n == 1 else event
@@ -50,11 +54,8 @@ def advance(
                 if outcome >= 0 and event == CONTINUED:
                     continue
                 if outcome >= 0:
-                    log[ended].stream, log[ended].length, log[ended].total = (
-                        i,
-                        stream.age,
-                        stream.episode_return,
-                    )
+                    entry = log[ended]
+                    entry.stream, entry.length, entry.total = i, stream.age, stream.episode_return
                     ended += 1
                     stream.episodes += 1
                     if stream.episodes == stream.episode_limit:
@@ -69,32 +70,52 @@ def advance(
     return steps, ended
 
 
-def play(
-    approximator: Approximator,
-    n_values: int,
-    actions: Actions,
-    world: Simulator,
-    phi: Phi,
-    q: np.ndarray,
-    weights: np.ndarray,
-    returns: np.ndarray,
-    played: int,
-    steps: int,
-) -> int:
-    """Add to `returns[stream]` the episodes of the deterministic policy of `weights[stream]`, a stream at a time.
+class Lockstep:
+    """Runs `advance` in chunks short enough for Ctrl-C."""
+
+    def __init__(self, agent: Agent, world: Simulator) -> None:
+        self.agent, self.world = agent, world
+        self._log = np.empty(MAX_EPISODES + len(agent.streams), EPISODE)
+        self._kernel = Kernel(advance, agent, world, self._log)
+        self._chunk = 16
+
+    def start(self) -> None:
+        """Have each stream choose its first action, with the epsilon that it holds."""
+        self._kernel.call(_UNSCHEDULED, 0, MAX_EPISODES)
+
+    def run(self, schedules: list[tuple[Rates, int]], steps: int, episodes: int) -> tuple[int, np.ndarray]:
+        """One chunk, within the limits. Returns its steps, and its episodes until the next call.
+
+        A stream's `schedule` picks its rates, and the step that they have reached, from `schedules`.
+        With none, streams keep their alpha and epsilon.
+        """
+        steps, table = min(steps, self._chunk), _UNSCHEDULED
+        if schedules:
+            steps = min(steps, Rates.BLOCK)
+            blocks = [rates.block(first, steps) for rates, first in schedules]
+            table = blocks[0][None] if len(blocks) == 1 else np.stack(blocks)
+        began = time.perf_counter()
+        taken, ended = self._kernel.call(table, steps, min(episodes, MAX_EPISODES))
+        affordable = int(taken * CHUNK_SECONDS / max(time.perf_counter() - began, 1e-7))
+        self._chunk = max(min(affordable, max(16 * taken, self._chunk)), 1)
+        return taken, self._log[:ended]
+
+
+def play(agent: Agent, world: Simulator, phi: Phi, returns: np.ndarray, played: int, steps: int) -> int:
+    """Add to `returns[stream]` the episodes of each stream's greedy policy, a stream at a time.
 
     It goes on after `played` whole episodes, for at most `steps` steps. Returns how many are then whole.
     """
-    q = in_registers(q, n_values)
     while played < returns.size:
         i, episode = divmod(played, returns.shape[1])
         observation = world.observe(i) if world.ages[i] else world.reset(i)
-        own, total, is_over = row_of(approximator, i, i), returns[i, episode], False
+        own, total, is_over = row_of(agent, i, i), returns[i, episode], False
+        q, actions = in_registers(own.q, agent.n_values), own.policy.actions
         while not is_over:
-            if not own.encode(observation, phi):
+            if not own.approximator.encode(observation, phi):
                 total = np.nan
                 break
-            own.values(weights[i], phi, q)
+            own.approximator.values(own.weights, phi, q)
             action = actions.greedy(q, int(observation[0]) if actions.is_masked else 0)[0]
             observation, reward, terminated, truncated = world.step(i, action)
             total, is_over, steps = total + reward, terminated or truncated, steps - 1
@@ -108,12 +129,7 @@ def play(
 
 
 def write_values(
-    approximator: Approximator,
-    n_values: int,
-    phi: Phi,
-    rows: np.ndarray,
-    weights: np.ndarray,
-    out: np.ndarray,
+    approximator: Approximator, n_values: int, phi: Phi, rows: np.ndarray, w: np.ndarray, out: np.ndarray
 ) -> int:
     """The values of each row, by the first run's approximator. Returns the first bad row, or -1."""
     own = row_of(approximator, 0, 0)
@@ -121,7 +137,7 @@ def write_values(
         if not own.encode(rows[i], phi):
             return i
         q = in_registers(out[i], n_values)
-        own.values(weights, phi, q)
+        own.values(w, phi, q)
         for action in range(n_values):
             out[i, action] = q[action]
     return -1

@@ -4,13 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_envs.schedules import Linear, Timeline, as_schedule
-
-
-def follows_progress(name: str, value: Any) -> bool:
-    """Whether a setting is a schedule over the share of the steps that has been taken."""
-    schedule = as_schedule(name, value) if callable(value) or isinstance(value, dict) else value
-    return isinstance(schedule, Linear) or callable(schedule)
+from sarsa_envs.schedules import Timeline, as_schedule
 
 
 class Rates:

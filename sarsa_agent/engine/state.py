@@ -1,4 +1,4 @@
-"""The arrays that parts declare. Making, stacking, saving and checking them are each one walk over the parts."""
+"""The arrays that parts declare. To make, stack, save or check them is one walk over the parts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -47,10 +47,8 @@ def _own_slots(path: str, part: Any, context: Context) -> Iterator[tuple[str, Sl
     def size(given: Size) -> int:
         if isinstance(given, str):
             owner = part if hasattr(part, given) and given not in declaration_of(part).filled else context
-            if (found := getattr(owner, given, None)) is None:
-                raise ValueError(
-                    f"{place_of(type(part))} names the size {given!r}. See parts.Context for sizes."
-                )
+            if (found := getattr(owner, given, getattr(context.basis, given, None))) is None:
+                raise ValueError(f"{place_of(type(part))} names the size {given!r}. See parts.Context.")
             given = found(context) if callable(found) else found
         return checks.whole_number(f"Each size in {type(part).__name__}", given, 0, MAX_NUMBERS)
 
@@ -75,9 +73,8 @@ def stacked(runs: Sequence[Any], arrays: Arrays, supplies: dict[str, Any], path:
         if isinstance(filled, Array):
             fields[name] = (PerRun if filled.owner == RUN else PerStream)(arrays[name_of(path, first, name)])
         else:
-            fields[name] = supplies[
-                checks.one_of(f"supplied field of {type(first).__name__}", name, supplies)
-            ]
+            checks.one_of(f"supplied field of {type(first).__name__}", name, supplies)
+            fields[name] = supplies[name]
     return type(first)(**fields)
 
 

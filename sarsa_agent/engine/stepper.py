@@ -11,9 +11,7 @@ from sarsa_agent.engine.chooser import mask_of
 from sarsa_agent.engine.rates import Rates
 from sarsa_envs.portable import Kernel
 
-# From an observation to the action probabilities of the behaviour, and their importance ratios.
-Follow = Callable[[Any], tuple[np.ndarray, np.ndarray]]
-
+Hook = Callable[[Any], Any] | None  # Python that is given each observation
 _ALL = -1
 
 
@@ -28,17 +26,12 @@ def _react(agent: Agent, inputs: np.ndarray, rewards: np.ndarray, stream: int, e
 
 
 class Stepper:
-    """`inputs` is like what the encoder reads: an observation, or what `read` makes of one."""
+    """`inputs` is like what the encoder reads: an observation, or what `read` makes of one.
 
-    def __init__(
-        self,
-        agent: Agent,
-        rates: Rates,
-        inputs: np.ndarray,
-        read: Callable[[Any], np.ndarray] | None,
-        follow: Follow | None,
-        check: Callable[[Any], None] | None,
-    ) -> None:
+    `follow` gives the behaviour's action probabilities, and their importance ratios.
+    """
+
+    def __init__(self, agent: Agent, rates: Rates, inputs: Any, read: Hook, follow: Hook, check: Hook):
         self.agent, self.rates, self._read, self._follow, self._check = agent, rates, read, follow, check
         n, actions = len(agent.streams), agent.policy.actions
         self._inputs, self._rewards = np.zeros((n, *inputs.shape), inputs.dtype), np.zeros(n)

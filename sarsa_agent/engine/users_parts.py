@@ -1,4 +1,4 @@
-"""Our compiled code checks no index. Where it takes arrays or indices from a user's part, a checked copy runs.
+"""Our compiled code checks no index. Where a user's part gives it arrays or indices, a checked copy runs.
 
 The agent's own calls keep the unchecked parts, which is most of a step's work.
 """
@@ -38,11 +38,9 @@ class CheckedTarget(NamedTuple):
 def with_checks(agent: Agent) -> Agent:
     if _has_users(agent.rule) or _has_users(agent.approximator):
         agent = agent._replace(rule=CheckedRule(agent.rule, agent.approximator))
-    return (
-        agent._replace(target=CheckedTarget(agent.target, agent.policy))
-        if _has_users(agent.target)
-        else agent
-    )
+    if _has_users(agent.target):
+        agent = agent._replace(target=CheckedTarget(agent.target, agent.policy))
+    return agent
 
 
 def _has_users(part: Any) -> bool:

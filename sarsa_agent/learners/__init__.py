@@ -1,1 +1,4 @@
-"""The public classes. Each is its settings and one composition of parts."""
+"""The public classes: each is a signature, a docstring and one composition of parts."""
+
+from sarsa_agent.learners.control import SARSA, DifferentialSARSA, ExpectedSARSA, QLearning
+from sarsa_agent.learners.prediction import GTD2, LSTD, TD, TDC, TDRC, EmphaticTD, MonteCarlo

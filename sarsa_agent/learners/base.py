@@ -11,7 +11,8 @@ from sarsa_agent.engine.blueprint import Blueprint, checked_agent
 from sarsa_agent.engine.given_policies import GivenPolicies, edit_mark
 from sarsa_agent.parts import Composition, Policy
 from sarsa_agent.presets import preset
-from sarsa_agent.sb3 import feature_source, vec_envs
+from sarsa_agent.sb3 import vec_envs
+from sarsa_agent.sb3.feature_source import check_not_normalised, feature_source, wrapper_basis, wrapper_digest
 from sarsa_agent.sb3.linear_policy import LinearPolicy
 from sarsa_agent.sb3.linear_trainer import LinearTrainer
 from sarsa_agent.sb3.saving import SavedAlgorithm
@@ -45,7 +46,7 @@ class Composed(SavedAlgorithm):
 
     @abstractmethod
     def compose(self) -> Composition:
-        """The learner's parts. It is called again whenever a setting changes, and must depend on those alone."""
+        """The learner's parts. It is called whenever a setting changes, and must depend on those alone."""
 
     @abstractmethod
     def _given_policies(self) -> GivenPolicies | None: ...
@@ -60,13 +61,10 @@ class Composed(SavedAlgorithm):
         return cls("LinearPolicy", env_id if env is None else env, **tuned | settings)
 
     def _fill_defaults(self, env: VecEnv, given: set[str]) -> None:
-        found, published = (
-            feature_source.feature_source(env, self.features, self.is_control),
-            vec_envs.published(env),
-        )
+        found, published = feature_source(env, self.features, self.is_control), vec_envs.published(env)
         self.basis, self.features = found.basis, found.basis.description
         self._states, self._squared_norm = found.source.coordinates.space, found.source.squared_norm
-        self._wrapper = None if found.source is found.basis else feature_source.wrapper_digest(found.source)
+        self._wrapper = None if found.source is found.basis else wrapper_digest(found.source)
         if self.gamma is None:
             self.gamma = published.gamma
         if self.initial_weights is None:
@@ -77,7 +75,7 @@ class Composed(SavedAlgorithm):
         self._fill_policies(published if found.is_task_space else Published())
 
     def _fill_policies(self, published: Published) -> None:
-        pass
+        """A learner of given policies takes the task's own from here."""
 
     def _new_trainer(self) -> Trainer:
         if "basis" not in vars(self):
@@ -109,10 +107,7 @@ class Composed(SavedAlgorithm):
         for name, then in vars(self).setdefault("_fixed_values", now).items():
             if now[name] is not then and not values.is_same(now[name], then):
                 setattr(self, name, then)
-                raise ValueError(
-                    f"{name} cannot change once a model is made, so it was put back. Make a new model, or set "
-                    "model.weights."
-                )
+                raise ValueError(f"{name} cannot change once set, so it was put back. Make a new model.")
 
     def _configure_trainer(self) -> None:
         if self.scale_steps and self.basis.step_scales is None and not self._wrapper:
@@ -139,21 +134,15 @@ class Composed(SavedAlgorithm):
             for part in context.parts:
                 share = part.step_share(share, context) if hasattr(part, "step_share") else share
             self.learning_rate = share / (self._squared_norm or self.basis.squared_norm or 1.0)
-        self._linear.configure(
-            Blueprint(agent, context, self.given, bool(self.action_masks), self._state_masks)
-        )
+        blueprint = Blueprint(agent, context, self.given, bool(self.action_masks), self._state_masks)
+        self._linear.configure(blueprint)
 
     def _check_env(self, env: VecEnv) -> None:
         super()._check_env(env)
         if isinstance(self._trainer, LinearTrainer):
-            feature_source.check_not_normalised(env, self.features)
-        if (
-            self._wrapper
-            and feature_source.wrapper_digest(feature_source.wrapper_basis(env)) != self._wrapper
-        ):
-            raise ValueError(
-                "The env emits other features than the model learned on. Wrap it with the same feature map."
-            )
+            check_not_normalised(env, self.features)
+        if self._wrapper and wrapper_digest(wrapper_basis(env)) != self._wrapper:
+            raise ValueError("The env emits other features than the model learned on. Wrap it with the same.")
 
     @property
     def _linear(self) -> LinearTrainer:

@@ -1,21 +1,13 @@
 """Learners of action values."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
 from sarsa_agent import parts
-from sarsa_agent.engine.given_policies import GivenPolicies, as_given
-from sarsa_agent.learners.keywords import (
-    Discounted,
-    GivenPolicy,
-    Named,
-    Schedule,
-    SemiGradientLearner,
-    choice,
-    part_or_name,
-)
+from sarsa_agent.engine.given_policies import GivenPolicies, GivenPolicy, as_given
+from sarsa_agent.learners.keywords import Discounted, Named, Schedule, SemiGradientLearner, part_setting
 from sarsa_agent.learners.networks import WithNetworks
 from sarsa_agent.parts import setting
 from sarsa_agent.parts.policies import EpsilonGreedy, FixedPolicy, Softmax
@@ -23,14 +15,10 @@ from sarsa_agent.parts.policies import EpsilonGreedy, FixedPolicy, Softmax
 
 class Control(SemiGradientLearner):
     epsilon: Schedule = setting(0.1, "The chance ε of a random action, or a schedule.")
-    exploration: str = setting("epsilon_greedy", 'Or "softmax".', check=choice("epsilon_greedy", "softmax"))
+    exploration: Literal["epsilon_greedy", "softmax"] = setting("epsilon_greedy", "How it explores.")
     temperature: float = setting(1.0, "Of softmax exploration.", positive=True)
-    action_masks: bool | None = setting(
-        None, 'Honour info["action_mask"]. By default, if the task forbids actions.'
-    )
-    behaviour_policy: GivenPolicy = setting(
-        None, "Probabilities, a function or a model, to follow in place of exploring."
-    )
+    action_masks: bool | None = setting(None, 'Honour info["action_mask"]. By default, as the task needs.')
+    behaviour_policy: GivenPolicy = setting(None, "To follow as it is: probabilities, a function or a model.")
 
     def q_values(self, observation: Any) -> np.ndarray:
         """Q(s, ·), with shape `(n_actions,)` or `(batch, n_actions)`."""
@@ -54,9 +42,7 @@ class Control(SemiGradientLearner):
             raise ValueError('temperature has an effect only with exploration="softmax". Pass that too.')
         if (is_softmax or self.given) and "epsilon" in self._just_set:
             self._just_set.remove("epsilon")  # once refused, it stands in nobody's way
-            raise ValueError(
-                "epsilon has no effect beside softmax exploration or a behaviour_policy. Leave it out."
-            )
+            raise ValueError("epsilon has no effect beside softmax or a behaviour_policy. Leave it out.")
         if self.given and (is_softmax or self.action_masks):
             raise ValueError("behaviour_policy chooses every action. Leave out exploration and action_masks.")
         if self._allowed is not None and not (self.given or self.action_masks):
@@ -72,9 +58,7 @@ class SARSA(Control, WithNetworks, Discounted):
     """
 
     has_true_online = True
-    target: parts.Target | Named = setting(
-        "sampled", "The part that says what S′ is worth.", check=part_or_name
-    )
+    target: parts.Target | Named = part_setting("sampled", "The part that says what S′ is worth.")
 
     def compose(self) -> parts.Composition:
         return self.composed_with(self.target)
@@ -83,9 +67,7 @@ class SARSA(Control, WithNetworks, Discounted):
 class ExpectedSARSA(Control, Discounted):
     """The target is R + γ Σ π(a|S′) Q(S′, a) (van Seijen et al. 2009)."""
 
-    target_epsilon: float | None = setting(
-        None, "π is ε-greedy with this ε. By default it is the policy followed."
-    )
+    target_epsilon: float | None = setting(None, "π is ε-greedy with this ε, else the policy followed.")
 
     def compose(self) -> parts.Composition:
         return self.composed_with(parts.Expected(self.target_epsilon))  # type: ignore[arg-type]

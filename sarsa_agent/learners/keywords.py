@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -10,32 +10,30 @@ from sarsa_agent import parts
 from sarsa_agent.learners.base import Composed
 from sarsa_agent.parts import setting
 from sarsa_agent.parts.composition import with_setting
-from sarsa_envs import checks, declared, registry
+from sarsa_envs import declared, registry
 from sarsa_envs.features import FeatureMap
 from sarsa_envs.schedules import RobbinsMonro
 
 Schedule = float | Callable[[float], float] | RobbinsMonro | dict[str, Any]
 Named = str | dict[str, Any]  # a part's name, or a table with its kind and settings
-GivenPolicy = Any  # action probabilities, a function of the observation, or an SB3 model
+Features = FeatureMap | tuple[Any, ...] | Named
 
 
-def choice(*choices: str) -> Callable[[str, Any], Any]:
-    return lambda name, value: checks.one_of(name, value, choices)
+def part_setting(default: str | None, doc: str) -> Any:
+    """A setting that is named after a kind of part."""
+    return setting(default, doc, check=_part_or_name)
 
 
-def part_or_name(role: str, value: Any) -> Any:
+def _part_or_name(role: str, value: Any) -> Any:
     """A stock part's name stays as it is. Any other becomes the part, so that a file says whose it is."""
-    is_stock_name = isinstance(value, str) and registry.stock_name(role, value)
-    return value if is_stock_name else declared.build(role, value)
-
-
-def _trace(role: str, value: Any) -> Any:
+    is_name = isinstance(value, str)
+    if is_name and (registry.stock_name(role, value) or (role, value) == ("trace", "true_online")):
+        return value
     try:
-        return value if value == "true_online" else part_or_name(role, value)
+        return declared.build(role, value)
     except ValueError as error:
-        raise ValueError(
-            f'{error} There is also trace="true_online".' if isinstance(value, str) else error
-        ) from None
+        is_trace_name = is_name and role == "trace"
+        raise ValueError(f'{error} There is also trace="true_online".' if is_trace_name else error) from None
 
 
 class Positional(Composed, kw_only=False):
@@ -44,15 +42,11 @@ class Positional(Composed, kw_only=False):
 
 
 class BaseLearner(Positional):
-    features: FeatureMap | tuple[Any, ...] | Named | None = setting(
-        None, "φ. By default the task's, else one-hot or tiles."
-    )
+    features: Features | None = setting(None, "φ. By default the task's, else one-hot or tiles.")
     initial_weights: ArrayLike | None = setting(None, "A number or an array. By default the task's, else 0.")
-    engine: str = setting(
-        "auto", '"python" or "compiled" insists on that engine.', check=choice("auto", "python", "compiled")
-    )
+    engine: Literal["auto", "python", "compiled"] = setting("auto", "The others insist on that engine.")
     stats_window_size: int = setting(100, "How many episodes the logged means cover.", low=0)
-    tensorboard_log: str | PathLike[str] | None = setting(None, "A folder for TensorBoard's logs.")
+    tensorboard_log: str | PathLike[str] | None = setting(None, "A folder for TensorBoard's logs.")  # type: ignore[assignment]
     verbose: int | bool = setting(0, "1 prints the logs, and which engine runs.")
     seed: int | None = setting(None, "It fixes the run, and seeds the env.", low=0)
     device: Any = setting("auto", "Where torch keeps a network.")
@@ -63,15 +57,11 @@ class Discounted(BaseLearner):
 
 
 class Stepwise(BaseLearner):
-    learning_rate: Schedule | None = setting(
-        None, "The step size α, or a schedule. By default 0.1 / max|φ|²."
-    )
+    learning_rate: Schedule | None = setting(None, "The step size α, or a schedule. By default 0.1/max|φ|².")  # type: ignore[assignment]
 
 
 class Optimized(Stepwise):
-    optimizer: parts.Optimizer | Named = setting(
-        "sgd", '"sgd", "adagrad", "rmsprop", "adam", or a part.', check=part_or_name
-    )
+    optimizer: parts.Optimizer | Named = part_setting("sgd", 'Or "adagrad", "rmsprop", "adam", or a part.')
 
 
 class Traced(BaseLearner):
@@ -79,37 +69,24 @@ class Traced(BaseLearner):
 
 
 class SemiGradientLearner(Traced, Optimized):
-    trace: parts.Trace | Named = setting(
-        "accumulating", '"accumulating", "replacing", "true_online", or a part.', check=_trace
-    )
+    trace: parts.Trace | Named = part_setting("accumulating", 'Or "replacing", "true_online", or a part.')
     n_steps: int = setting(1, "How many rewards the target sums before it bootstraps.", low=1, high=2**20)
     scale_steps: bool = setting(False, "With Fourier features, divide each weight's step by its frequency.")
-    rule: parts.Rule | Named | None = setting(
-        None, "A part in place of the semi-gradient update.", check=part_or_name
-    )
-    approximator: parts.Approximator | Named = setting(
-        "linear", "The part that turns features into values.", check=part_or_name
-    )
+    rule: parts.Rule | Named | None = part_setting(None, "A part in place of the semi-gradient update.")
+    approximator: parts.Approximator | Named = part_setting("linear", "The part that makes values of φ.")
 
     def composed_with(self, target: Any, rule: Any = None) -> parts.Composition:
-        """For `compose`. The keywords pick a rule if none is given, and each goes to the part that declares it."""
+        """For `compose`. The keywords pick a rule if none is given. Each goes to the part that has it."""
         if rule is not None and self.rule is not None:
             raise ValueError(f"{type(self).__name__} has a rule of its own. Leave out rule=.")
         names = ("trace", "optimizer", "trace_decay", "n_steps")
-        keywords = {
-            name: value for name in names if (value := getattr(self, name)) != self.declared[name].default
-        }
+        keywords = {k: getattr(self, k) for k in names if getattr(self, k) != self.declared[k].default}
         rule = self.rule if rule is None else rule
         if rule is None:
             if self.n_steps > 1 and self.trace_decay > 0:
                 raise ValueError("n_steps and trace_decay are two ways to look ahead. Pass one of them.")
-            rule = (
-                parts.NStep
-                if self.n_steps > 1
-                else parts.TrueOnline
-                if self.trace == "true_online"
-                else parts.SemiGradient
-            )
+            one_step = parts.TrueOnline if self.trace == "true_online" else parts.SemiGradient
+            rule = parts.NStep if self.n_steps > 1 else one_step
             if rule is not parts.SemiGradient and self.trace in ("replacing", "true_online"):
                 del keywords["trace"]
         for name, value in keywords.items():

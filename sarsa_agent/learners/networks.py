@@ -11,9 +11,8 @@ from sarsa_agent.sb3 import vec_envs
 from sarsa_agent.sb3.linear_policy import LinearPolicy
 from sarsa_agent.sb3.trainer import Trainer
 from sarsa_agent.storage import values
-from sarsa_agent.torch_network import options
 from sarsa_agent.torch_network.fitting import Fitting
-from sarsa_agent.torch_network.network import CnnPolicy, MlpPolicy
+from sarsa_agent.torch_network.network import CnnPolicy, MlpPolicy, uses_sgd, with_classes, with_names
 from sarsa_agent.torch_network.trainer import NetworkTrainer
 from sarsa_envs import checks
 from sarsa_envs.schedules import Linear
@@ -31,16 +30,13 @@ RELIABLE: dict[str, Any] = {
 TEXTBOOK = dict(zip(RELIABLE, (0.01, 0.1, 0.0, 1, 1, math.inf, 64), strict=True))
 TEXTBOOK_LOOK_AHEAD = 32  # steps of each env that a λ-return spans, when SGD is given a λ
 
-_FOR_NETWORKS = dict.fromkeys(
-    ("rollout_steps", "n_epochs", "batch_size", "max_grad_norm", "policy_kwargs"), ""
-)
-_FOR_LINEAR = {  # each with the way out
+_FOR_NETWORKS = "rollout_steps", "n_epochs", "batch_size", "max_grad_norm", "policy_kwargs"
+_FOR_LINEAR = "initial_weights", "trace", "scale_steps", "rule", "target", "approximator", "behaviour_policy"
+_WAYS_OUT = {  # for the other settings that only a linear learner has
     "features": "Wrap the env in StateFeatures.",
     "n_steps": "Use trace_decay and rollout_steps.",
     "optimizer": "Pass optimizer_class in policy_kwargs.",
-} | dict.fromkeys(
-    ("initial_weights", "trace", "scale_steps", "rule", "target", "approximator", "behaviour_policy"), ""
-)
+}
 
 
 class WithNetworks(SemiGradientLearner):
@@ -50,9 +46,7 @@ class WithNetworks(SemiGradientLearner):
         "MultiInputPolicy": MlpPolicy,
         "CnnPolicy": CnnPolicy,
     }
-    rollout_steps: int | None = setting(
-        None, "A network is fitted after so many steps of all envs.", low=1, high=2**24
-    )
+    rollout_steps: int | None = setting(None, "The steps between a network's fits.", low=1, high=2**24)
     n_epochs: int | None = setting(None, "A network's passes over each rollout.", low=1, high=2**24)
     batch_size: int | None = setting(None, "The steps in each of a network's updates.", low=1, high=2**24)
     max_grad_norm: Any = setting(None, "A network's gradient is clipped to this length.")
@@ -65,7 +59,7 @@ class WithNetworks(SemiGradientLearner):
     def _fill_defaults(self, env: VecEnv, given: set[str]) -> None:
         if not self.has_network:
             return super()._fill_defaults(env, given)
-        is_textbook = options.uses_sgd(self.policy_kwargs)
+        is_textbook = uses_sgd(self.policy_kwargs)
         usual = (TEXTBOOK if is_textbook else RELIABLE) | {"gamma": vec_envs.published(env).gamma}
         if is_textbook and self.trace_decay:  # each step is still an update of its own
             usual |= {"rollout_steps": TEXTBOOK_LOOK_AHEAD * env.num_envs, "batch_size": 1}
@@ -77,24 +71,20 @@ class WithNetworks(SemiGradientLearner):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        for name, way_out in (_FOR_LINEAR if self.has_network else _FOR_NETWORKS).items():
+        for name in (*_WAYS_OUT, *_FOR_LINEAR) if self.has_network else _FOR_NETWORKS:
             value, default = getattr(self, name), self.declared[name].default
             if value is not None and not (isinstance(value, str | int) and value == default):
-                raise ValueError(
-                    f'{name} is no setting of "{self.policy_name}". {way_out or "Leave it out."}'
-                )
+                way_out = _WAYS_OUT.get(name, "Leave it out.")
+                raise ValueError(f'{name} is no setting of "{self.policy_name}". {way_out}')
         if self.has_network and type(self).compose.__module__ != "sarsa_agent.learners.control":
             raise ValueError(f'A torch network runs no parts, so {type(self).__name__} needs "LinearPolicy".')
 
     def _new_trainer(self) -> Trainer:
         if not self.has_network:
             return super()._new_trainer()
-        spaces, keywords = (
-            (self.observation_space, self.action_space),
-            options.with_classes(self.policy_kwargs),
-        )
+        spaces, given = (self.observation_space, self.action_space), with_classes(self.policy_kwargs)
         self._network = NetworkTrainer(
-            lambda: self.policy_class(*spaces, **keywords).to(self.device), self._chooser, self.seed
+            lambda: self.policy_class(*spaces, **given).to(self.device), self._chooser, self.seed
         )
         return self._network
 
@@ -108,9 +98,7 @@ class WithNetworks(SemiGradientLearner):
             if value is None or (name == "max_grad_norm" and value != math.inf):
                 checks.positive(name, value)
         if "trace_decay" in self._just_set and self.trace_decay and fitting.rollout_steps <= self.n_envs:
-            raise ValueError(
-                "trace_decay has no effect while a rollout holds one step of each env. Raise rollout_steps."
-            )
+            raise ValueError("trace_decay needs more than one step of each env. Raise rollout_steps.")
         self._network.fitter.settings = fitting
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -124,7 +112,7 @@ class WithNetworks(SemiGradientLearner):
         super().dump_logs()
 
     def _stored_settings(self) -> dict[str, Any]:
-        named = values.to_data(options.with_names(self.policy_kwargs)) if self.has_network else None
+        named = values.to_data(with_names(self.policy_kwargs)) if self.has_network else None
         return super()._stored_settings() | {"policy_kwargs": named}
 
     def _state(self) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from sarsa_envs.games.game import Game
 from sarsa_envs.games.players import MixedPlayer, pick
 from sarsa_envs.portable import Kernel, NotPortable
 from sarsa_envs.portable.compiler import type_key
-from sarsa_envs.portable.origins import OUR_PACKAGES, check_unpatched, package_of
+from sarsa_envs.portable.origins import check_unpatched
+from sarsa_envs.registry import is_stock
 
 MAX_LEARNERS = 8  # each is an argument of the loop, and lengthens its compilation
 
@@ -57,13 +58,10 @@ def _advance(
                 table.returns[seat] += 0.0 if event == STARTED else table.rewards[seat]
                 if learner >= 0:
                     agent, i = agents[learner], table.places[seat, 1]
-                    agent.streams[i].alpha, agent.streams[i].epsilon = (
-                        rates[learner, step, 0],
-                        rates[learner, step, 1],
-                    )
-                    table.actions[seat] = agent.respond(
-                        i, table.rewards[seat], agent.perceive(i, observation, own_event)
-                    )
+                    agent.streams[i].alpha = rates[learner, step, 0]
+                    agent.streams[i].epsilon = rates[learner, step, 1]
+                    perceived = agent.perceive(i, observation, own_event)
+                    table.actions[seat] = agent.respond(i, table.rewards[seat], perceived)
                     if table.actions[seat] < 0:
                         return step + 1, table.actions[seat]
                 elif own_event <= CONTINUED:
@@ -87,15 +85,11 @@ class CompiledMatch:
 
     def __init__(self, match: Match) -> None:
         self._match, game = match, match.turns.env
-        if (
-            not type(game).__module__.startswith("sarsa_envs.")
-            or not isinstance(game, Game)
-            or game.render_mode == "human"
-        ):
+        if not (is_stock(type(game)) and isinstance(game, Game)) or game.render_mode == "human":
             raise NotPortable("the env is not one of the suite's games, bare and in its parallel form")
         check_unpatched(game)
         check_unpatched(game.rules)
-        if package_of(type(game.rules)) not in OUR_PACKAGES:
+        if not is_stock(type(game.rules)):
             raise NotPortable("the game's rules have been replaced")
         if not all(stepper.is_portable for stepper in match.steppers):
             raise NotPortable("a learner uses a network, Python code or masks")
@@ -110,9 +104,8 @@ class CompiledMatch:
         odds = np.zeros((len(players), n_rows, n_actions.max()))
         for player, fixed in match.fixed.items():
             totals = fixed.totals  # type: ignore[attr-defined]
-            odds[players.index(player)] = np.pad(
-                totals, ((0, 0), (0, n_actions.max() - totals.shape[1])), "edge"
-            )
+            padding = (0, 0), (0, n_actions.max() - totals.shape[1])
+            odds[players.index(player)] = np.pad(totals, padding, "edge")
         self._table = Table(
             np.array([match.places.get(player, (-1, -1)) for player in players]),
             odds,
@@ -132,10 +125,8 @@ class CompiledMatch:
         match, table, game = self._match, self._table, self._match.turns.env
         table.position[:], table.cycles[0] = game.position, game.cycles
         table.is_playing[:] = [player in match.pending for player in game.possible_agents]
-        table.actions[table.is_playing], table.returns[:] = (
-            list(match.pending.values()),
-            list(match.returns.values()),
-        )
+        table.actions[table.is_playing] = list(match.pending.values())
+        table.returns[:] = list(match.returns.values())
         rates = np.stack([stepper.rates.block(first, steps) for stepper in match.steppers])
         taken, fault = self._kernel.call(game.np_random, match.chance, rates, games, tally)
         tally.counts[STEPS] += taken

@@ -1,12 +1,10 @@
 """What happened in training, summed over spans of steps so that its size is bounded."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 SPANS = 512
 MAX_JOINT_ACTIONS = 256
@@ -49,13 +47,11 @@ class History:
         span, used = divmod(step, self.width)
         return Tally(*(sums[span] for sums in self.sums)), self.width - used
 
-    def frame(self, max_rows: int = SPANS) -> "pd.DataFrame":
+    def frame(self, max_rows: int = SPANS) -> pd.DataFrame:
         """A row for each span: its last `step`, the `games` that ended in it, and each player's mean return.
 
         For matrix games, columns such as "(0, 2)" hold each joint action's share of the steps.
         """
-        import pandas as pd
-
         used = int(np.count_nonzero(self.sums.counts[:, STEPS]))
         starts = np.arange(0, used, max(math.ceil(used / max_rows), 1))
         counts, returns, joint_actions = (np.add.reduceat(sums, starts) for sums in self.sums)

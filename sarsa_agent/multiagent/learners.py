@@ -10,18 +10,18 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList, Conve
 from tqdm.auto import tqdm
 
 from sarsa_agent.engine.rates import Rates
-from sarsa_agent.errors import UnknownSetting, one_at_a_time
-from sarsa_agent.multiagent import evaluation, seating, storage
+from sarsa_agent.faults import UnknownSetting, one_at_a_time
+from sarsa_agent.multiagent import seating, storage
 from sarsa_agent.multiagent.compiled import CompiledMatch
 from sarsa_agent.multiagent.history import GAMES, History
-from sarsa_agent.multiagent.match import Match
-from sarsa_agent.sb3.logs import NEVER
+from sarsa_agent.multiagent.match import Match, play
+from sarsa_agent.sb3.callbacks import NEVER
+from sarsa_agent.sb3.trainer import compiled_or_none
 from sarsa_envs import checks
 from sarsa_envs.games.ids import as_game, make_game
 from sarsa_envs.games.matrix import MatrixGame
 from sarsa_envs.games.players import fixed_player
 from sarsa_envs.games.turns import ParallelTurns, turns_of, without_mask
-from sarsa_envs.portable import NotPortable
 from sarsa_envs.schedules import Timeline
 
 
@@ -61,9 +61,7 @@ class IndependentLearners:
         if len(self.frozen) == len(self.players) or own.keys() & self.frozen.keys():
             raise ValueError("Leave a player to learn, and name none in both players and frozen.")
         common = {"policy": policy, "algorithm": algorithm} | settings
-        learning = {
-            player: common | own.get(player, {}) for player in self.players if player not in self.frozen
-        }
+        learning = {p: common | own.get(p, {}) for p in self.players if p not in self.frozen}
         self.learners = seating.new_learners(turns, learning, checks.flag("shared", shared), self.seed)
         self._choosers()  # refuses a frozen policy that does not fit
         self.num_timesteps = self.num_games = 0
@@ -73,17 +71,15 @@ class IndependentLearners:
         self._shape: Any = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in ("engine", "seed", "verbose") and any(
-            name in model.declared for model in vars(self).get("learners", {}).values()
-        ):
+        models = () if name in ("engine", "seed", "verbose") else vars(self).get("learners", {}).values()
+        if any(name in model.declared for model in models):
             raise UnknownSetting(f"{name} is a setting of each learner. Set model.learners[player].{name}.")
         super().__setattr__(name, value)
 
     def _new_history(self) -> History:
-        is_matrix = isinstance(self.env.unwrapped, MatrixGame) and isinstance(
-            turns_of(self.env), ParallelTurns
-        )
-        return History(self.players, self.env.unwrapped.payoffs.shape[:-1] if is_matrix else ())
+        game = self.env.unwrapped
+        is_matrix = isinstance(game, MatrixGame) and isinstance(turns_of(self.env), ParallelTurns)
+        return History(self.players, game.payoffs.shape[:-1] if is_matrix else ())
 
     def set_env(self, env: Any, env_kwargs: dict[str, Any] | None = None) -> None:
         game = as_game(env, env_kwargs or {})
@@ -116,42 +112,35 @@ class IndependentLearners:
             self._learn(steps, callback, reset_num_timesteps, progress_bar, games)
         return self
 
-    def _learn(
-        self, steps: int, callback: Any, reset_num_timesteps: bool, progress_bar: bool, games: int | None
-    ) -> None:
-        if reset_num_timesteps:
+    def _learn(self, steps: int, callback: Any, is_new: bool, progress_bar: bool, games: int | None) -> None:
+        if is_new:
             self.history, self.num_timesteps, self.num_games = self._new_history(), 0, 0
         last_game = NEVER if games is None else self.num_games + checks.whole_number("games", games)
         first, lifetime = self.num_timesteps, max(model.lifetime for model in self.learners.values())
         timeline = Timeline(first, first + steps, 1, lifetime)
         self.history.make_room(0 if games else first + steps)
-        watcher = _as_callback(callback)
-        match = self._current_match(reset_num_timesteps, lifetime)
+        watcher, is_watched = _as_callback(callback), callback is not None
+        match = self._current_match(is_new, lifetime)
         try:
             match.follow(timeline)
-            engine = self._engine(match, watcher)
-            if watcher:
-                watcher.init_callback(self)  # type: ignore[arg-type]
-                watcher.on_training_start({"total_timesteps": first + steps}, {})
+            obstacle = "a callback sees every step" if is_watched else None
+            compiled = compiled_or_none(self.engine, obstacle, lambda: CompiledMatch(match), self.verbose)
+            engine, self.engine_used = compiled or match, "compiled" if compiled else "python"
+            watcher.init_callback(self)  # type: ignore[arg-type]
+            watcher.on_training_start({"total_timesteps": first + steps}, {})
             with tqdm(total=steps, disable=not progress_bar) as bar:
                 while (done := self.num_timesteps - first) < steps and self.num_games < last_game:
                     tally, room = self.history.span_at(self.num_timesteps)
-                    before, most = (
-                        int(tally.counts[GAMES]),
-                        1 if watcher else min(room, steps - done, Rates.BLOCK),
-                    )
-                    taken = engine.advance(
-                        done, most, last_game - self.num_games, tally, self.history.joint_shape
-                    )
+                    most = 1 if is_watched else min(room, steps - done, Rates.BLOCK)
+                    before, left = int(tally.counts[GAMES]), last_game - self.num_games
+                    taken = engine.advance(done, most, left, tally, self.history.joint_shape)
                     ended = int(tally.counts[GAMES]) - before
                     self._count(match, timeline, taken, ended)
                     bar.update(taken)
-                    if watcher:
-                        watcher.update_locals({"dones": np.array([bool(ended)])})
-                        if not watcher.on_step():
-                            break
-            if watcher:
-                watcher.on_training_end()
+                    watcher.update_locals({"dones": np.array([bool(ended)])})
+                    if not watcher.on_step():
+                        break
+            watcher.on_training_end()
         except BaseException:
             self._match = None  # a move may be half done
             raise
@@ -165,39 +154,14 @@ class IndependentLearners:
 
     def _current_match(self, is_new_run: bool, lifetime: int) -> Match:
         """The games under way, unless the players or their rules have changed since."""
-        shape = (
-            [model.current_trainer().episode_key(None) for model in self.learners.values()],
-            list(map(id, self.frozen.values())),
-        )
+        shape = [model.current_trainer().episode_key(None) for model in self.learners.values()]
+        shape += map(id, self.frozen.values())
         if is_new_run or self._match is None or shape != self._shape:
             for model in self.learners.values() if lifetime else ():  # so that no random numbers are replayed
                 model.set_random_seed(seating.own_seed(model.seed, lifetime))
-            self._match = Match(
-                turns_of(self.env), self.learners, self.frozen, seating.own_seed(self.seed, lifetime)
-            )
-            self._shape = shape
+            seed = seating.own_seed(self.seed, lifetime)
+            self._match, self._shape = Match(turns_of(self.env), self.learners, self.frozen, seed), shape
         return self._match
-
-    def _engine(self, match: Match, watcher: BaseCallback | None) -> Match | CompiledMatch:
-        checks.one_of("engine", self.engine, ["auto", "python", "compiled"])
-        engine: Match | CompiledMatch = match
-        try:
-            if self.engine == "python" or watcher:
-                raise NotPortable(
-                    "a callback sees every step" if watcher else 'engine="python" was asked for'
-                )
-            engine, self.engine_used, reason = (
-                CompiledMatch(match),
-                "compiled",
-                "it knows the game and the players",
-            )
-        except NotPortable as error:
-            if self.engine == "compiled":
-                raise ValueError(f'The compiled engine cannot serve: {error}. Use engine="auto".') from None
-            self.engine_used, reason = "python", str(error)
-        if self.verbose:
-            print(f"Using the {self.engine_used} engine, since {reason}.")
-        return engine
 
     def predict(
         self,
@@ -217,9 +181,7 @@ class IndependentLearners:
             if not isinstance(observation, dict) or not observation.keys() <= set(self.players):
                 raise ValueError(f"Pass a dict of observations keyed by {self.players}, or one with player=.")
             masks = action_masks or {}
-            return {
-                p: self._act(p, seen, masks.get(p), deterministic) for p, seen in observation.items()
-            }, state
+            return {p: self._act(p, observation[p], masks.get(p), deterministic) for p in observation}, state
         checks.one_of("player", player, self.players)
         return self._act(player, observation, action_masks, deterministic), state
 
@@ -254,7 +216,7 @@ class IndependentLearners:
         if env is None:
             env = make_game(self.env_id, **self.env_kwargs) if self.env_id else copy.deepcopy(self.get_env())
         n_games = checks.whole_number("n_games", n_games)
-        return evaluation.play(turns_of(env), self._choosers(frozen), n_games, seed, watch)
+        return play(turns_of(env), self._choosers(frozen), n_games, seed, watch)
 
     def save(self, path: Any) -> None:
         storage.save(self, path)
@@ -281,7 +243,7 @@ class IndependentLearners:
         return model
 
 
-def _as_callback(callback: Any) -> BaseCallback | None:
+def _as_callback(callback: Any) -> BaseCallback:
     if isinstance(callback, list):
         return CallbackList(callback)
-    return callback if callback is None or isinstance(callback, BaseCallback) else ConvertCallback(callback)
+    return callback if isinstance(callback, BaseCallback) else ConvertCallback(callback)

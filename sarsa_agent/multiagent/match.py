@@ -1,35 +1,34 @@
-"""Games in progress, and the engine that plays any PettingZoo env."""
+"""Playing any PettingZoo env from Python, with learning or without."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sarsa_agent import faults
 from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED, TRUNCATED
+from sarsa_agent.engine.batch import new_streams
 from sarsa_agent.engine.rates import Rates
-from sarsa_agent.engine.streams import new_streams
 from sarsa_agent.multiagent.history import GAMES, STEPS, Tally
-from sarsa_envs.games.players import fixed_player
+from sarsa_envs.games.players import Chooser, fixed_player
 from sarsa_envs.games.turns import Turn, Turns
 from sarsa_envs.schedules import Timeline
+
+MAX_STEPS = 100_000  # in an evaluated game that never truncates itself
 
 
 class Match:
     """Each learner has a stepper, with a stream for each of its players."""
 
-    def __init__(
-        self, turns: Turns, learners: dict[Any, Any], frozen: dict[Any, Any], seed: int | None
-    ) -> None:
-        self.turns, self.learners, self._seed = turns, learners, seed
+    def __init__(self, turns: Turns, learners: dict, frozen: dict, seed: int | None) -> None:
+        self.turns, self._seed = turns, seed
         self.models = list({id(model): model for model in learners.values()}.values())
         teams = [[player for player, own in learners.items() if own is model] for model in self.models]
         self._memories = [
             model.current_trainer().new_memory(new_streams([model.seed] * len(team)), None)
             for model, team in zip(self.models, teams, strict=True)
         ]
-        self.places = {
-            player: (k, stream) for k, team in enumerate(teams) for stream, player in enumerate(team)
-        }
+        self.places = {p: (k, stream) for k, team in enumerate(teams) for stream, p in enumerate(team)}
         self.fixed = {p: fixed_player(policy, p, *turns.spaces(p)) for p, policy in frozen.items()}
         self.chance = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])
         self.pending: dict[Any, Any] = {}  # the actions that are chosen, and not yet taken
@@ -92,9 +91,7 @@ class Match:
             if mask is None:
                 mask = anything
             elif anything is None:
-                raise ValueError(
-                    f"The game gave {player} an action mask. Pass action_masks=True to honour it."
-                )
+                raise ValueError(f"The game gave {player} an action mask. Pass action_masks=True.")
             if terminated or truncated:
                 if player in in_play:
                     in_play.remove(player)
@@ -104,3 +101,22 @@ class Match:
             else:
                 in_play.add(player)
                 pending[player] = first_action + react(stream, observation, 0.0, STARTED, mask)
+
+
+def play(turns: Turns, choosers: dict[Any, Chooser], n_games: int, seed: int, watch: Any) -> pd.DataFrame:
+    """Returns with a row for each game and a column for each player. `watch` is called at each position."""
+    chance, rows = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0]), []
+    for game in range(n_games):
+        due, totals = turns.reset(None if game else seed), dict.fromkeys(turns.players, 0.0)
+        for _ in range(MAX_STEPS):
+            watch()
+            actions = {}
+            for player, observation, mask, reward, terminated, truncated in due:
+                totals[player] += float(reward)
+                if not (terminated or truncated):
+                    actions[player] = choosers[player](observation, mask, chance)
+            if not actions:
+                break
+            due = turns.step(actions)
+        rows.append(totals)
+    return pd.DataFrame(rows)

@@ -10,6 +10,7 @@ from sarsa_envs.plots.canvas import literal
 POINTS = 64
 MAX_NAMED = 10  # players or joint actions in a legend
 DASHES = ("-", "--", ":", "-.")  # players who share their rewards would hide each other
+_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
 
 
 def plot_history(history: History) -> Figure:
@@ -23,7 +24,7 @@ def plot_history(history: History) -> Figure:
         panels[0].plot(finished["step"], finished[str(player)], style, label=literal(player))
     panels[0].set(ylabel="Return in a game")
     if len(history.players) <= MAX_NAMED:
-        panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        panels[0].legend(**_BESIDE)
     if history.joint_names:
         shares = frame[history.joint_names]
         if shares.shape[1] > MAX_NAMED:
@@ -31,9 +32,7 @@ def plot_history(history: History) -> Figure:
             shares = common.assign(others=1 - common.sum(axis=1))
         panels[1].stackplot(frame["step"], shares.to_numpy().T, labels=shares.columns)
         panels[1].set(ylabel="Share of steps", ylim=(0, 1), xmargin=0)
-        panels[1].legend(
-            title="Joint action", loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True
-        )
+        panels[1].legend(title="Joint action", reverse=True, **_BESIDE)
     panels[-1].set(xlabel="Steps")
     return figure
 

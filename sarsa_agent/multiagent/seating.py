@@ -11,33 +11,22 @@ from sarsa_envs.games.turns import Turns
 from sarsa_envs.games.wrappers import PlayerFeatures
 
 
-def new_learners(
-    turns: Turns, settings: dict[Any, dict[str, Any]], shared: bool, seed: int | None
-) -> dict[Any, Any]:
+def new_learners(turns: Turns, settings: dict[Any, Any], shared: bool, seed: int | None) -> dict[Any, Any]:
     """A model for each player in `settings`. Players with equal spaces and settings share one if asked to."""
-    has_masks = turns.has_masks()
+    game, has_masks = turns.env, turns.has_masks()
     learners: dict[Any, Any] = {}
     for player, own in settings.items():
-        alike = (
-            p for p in learners if turns.spaces(p) == turns.spaces(player) and _is_same(settings[p], own)
-        )
-        twin = next(alike, None) if shared else None
-        if twin is not None:
-            learners[player] = learners[twin]
+        alike = [p for p in learners if shared and turns.spaces(p) == turns.spaces(player)]
+        if twins := [p for p in alike if _is_same(settings[p], own)]:
+            learners[player] = learners[twins[0]]
             continue
         arguments = dict(own)
         kind, policy = _algorithm(arguments.pop("algorithm")), arguments.pop("policy")
         if has_masks and not kind.is_control:
             raise ValueError(f"{kind.__name__} follows a fixed policy, which knows no masks. Use SARSA.")
-        view = (
-            turns.env.views[player] if isinstance(turns.env, PlayerFeatures) else OnePlayer(turns.env, player)
-        )
-        arguments = (
-            {"seed": own_seed(seed, len(learners))}
-            | ({"action_masks": True} if has_masks else {})
-            | arguments
-        )
-        learners[player] = kind(policy, view, **arguments)
+        view = game.views[player] if isinstance(game, PlayerFeatures) else OnePlayer(game, player)
+        usual = {"seed": own_seed(seed, len(learners))} | ({"action_masks": True} if has_masks else {})
+        learners[player] = kind(policy, view, **usual | arguments)
         learners[player].env = None  # the view only told it the spaces and the published settings
     return learners
 

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from sarsa_agent.faults import damage_explained
 from sarsa_agent.learners.base import Composed
 from sarsa_agent.multiagent.history import History, Tally
 from sarsa_agent.storage import archive, values
 from sarsa_envs.games.ids import is_game
 
 KIND = "IndependentLearners"
+_SPACES = "observations", "actions"
 _PLAIN = ("players", "env_id", "seed", "num_timesteps", "num_games", "engine", "engine_used")
 
 
@@ -19,15 +21,10 @@ def save(model: Any, path: Any) -> None:
     seats = []
     for player in model.players:
         policy = model.learners[player] if player in model.learners else model.frozen[player]
-        held = (
-            {"model": models.index(policy)}
-            if isinstance(policy, Composed)
-            else {"policy": values.to_data(policy)}
-        )
-        observations, actions = map(values.space_to_data, model.spaces[player])
-        seats.append(
-            held | {"learns": player in model.learners, "observations": observations, "actions": actions}
-        )
+        is_model = isinstance(policy, Composed)
+        held = {"model": models.index(policy)} if is_model else {"policy": values.to_data(policy)}
+        spaces = dict(zip(_SPACES, map(values.space_to_data, model.spaces[player]), strict=True))
+        seats.append(held | {"learns": player in model.learners} | spaces)
     history = model.history
     data = {name: getattr(model, name) for name in _PLAIN} | {
         "algorithm": KIND,
@@ -44,7 +41,7 @@ def load(model: Any, path: Any, frozen: dict[Any, Any], settings: dict[str, Any]
     data = archive.read(path)[0]
     if data.get("algorithm") != KIND:
         raise ValueError(f"{path} holds one {data.get('algorithm')} model. Open it with that class.")
-    try:
+    with damage_explained():
         vars(model).update({name: data[name] for name in _PLAIN}, learners={}, frozen={}, spaces={})
         if not (values.is_whole(data["env_kwargs"]) and model.env_id and is_game(model.env_id)):
             model.env_id = None
@@ -55,9 +52,7 @@ def load(model: Any, path: Any, frozen: dict[Any, Any], settings: dict[str, Any]
             for k, (own, arrays) in enumerate(data["models"])
         ]
         for player, seat in zip(model.players, data["seats"], strict=True):
-            model.spaces[player] = tuple(
-                values.space_from_data(seat[part]) for part in ("observations", "actions")
-            )
+            model.spaces[player] = tuple(values.space_from_data(seat[name]) for name in _SPACES)
             policy = models[seat["model"]] if "model" in seat else seat["policy"]
             if player not in frozen and not values.is_whole(policy):
                 raise ValueError(
@@ -70,7 +65,3 @@ def load(model: Any, path: Any, frozen: dict[Any, Any], settings: dict[str, Any]
         model.history.width = int(data["history"]["width"])
         for own, saved in zip(model.history.sums, Tally(*data["history"]["sums"]), strict=True):
             np.copyto(own, saved)
-    except (LookupError, TypeError) as error:
-        if isinstance(error, ValueError):
-            raise
-        raise ValueError(f"The saved model is damaged ({error!r}). Use another copy.") from error

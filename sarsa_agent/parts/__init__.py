@@ -1,47 +1,39 @@
 """The parts that learners are made of, and all that it takes to write one. See docs/your-own-rule.md."""
 
-from sarsa_agent.parts.actions import Actions as Actions
-from sarsa_agent.parts.approximators import Linear as Linear
-from sarsa_agent.parts.approximators import td_error as td_error
-from sarsa_agent.parts.composition import Composition as Composition
-from sarsa_agent.parts.context import Context as Context
-from sarsa_agent.parts.declaring import part as part
-from sarsa_agent.parts.declaring import per_run as per_run
-from sarsa_agent.parts.declaring import per_stream as per_stream
-from sarsa_agent.parts.declaring import per_weight as per_weight
-from sarsa_agent.parts.declaring import scratch as scratch
-from sarsa_agent.parts.declaring import supplied as supplied
-from sarsa_agent.parts.optimizers import SGD as SGD
-from sarsa_agent.parts.optimizers import Adagrad as Adagrad
-from sarsa_agent.parts.optimizers import Adam as Adam
-from sarsa_agent.parts.optimizers import RMSProp as RMSProp
-from sarsa_agent.parts.policies import uniform as uniform
-from sarsa_agent.parts.protocols import Approximator as Approximator
-from sarsa_agent.parts.protocols import Optimizer as Optimizer
-from sarsa_agent.parts.protocols import Policy as Policy
-from sarsa_agent.parts.protocols import Rule as Rule
-from sarsa_agent.parts.protocols import Stream as Stream
-from sarsa_agent.parts.protocols import Target as Target
-from sarsa_agent.parts.protocols import Trace as Trace
-from sarsa_agent.parts.protocols import Transition as Transition
-from sarsa_agent.parts.protocols import Vector as Vector
-from sarsa_agent.parts.rules.differential import Differential as Differential
-from sarsa_agent.parts.rules.differential import with_baseline as with_baseline
-from sarsa_agent.parts.rules.gradient_td import GradientTD as GradientTD
-from sarsa_agent.parts.rules.least_squares import LeastSquares as LeastSquares
-from sarsa_agent.parts.rules.n_step import TO_THE_END as TO_THE_END
-from sarsa_agent.parts.rules.n_step import NStep as NStep
-from sarsa_agent.parts.rules.semi_gradient import SemiGradient as SemiGradient
-from sarsa_agent.parts.rules.true_online import TrueOnline as TrueOnline
-from sarsa_agent.parts.targets import Expected as Expected
-from sarsa_agent.parts.targets import Greedy as Greedy
-from sarsa_agent.parts.targets import Sampled as Sampled
-from sarsa_agent.parts.targets import StateValue as StateValue
-from sarsa_agent.parts.traces import Accumulating as Accumulating
-from sarsa_agent.parts.traces import Emphatic as Emphatic
-from sarsa_agent.parts.traces import NoTrace as NoTrace
-from sarsa_agent.parts.traces import Replacing as Replacing
-from sarsa_agent.parts.vectors import Scaled as Scaled
-from sarsa_agent.parts.vectors import SparseVector as SparseVector
-from sarsa_agent.parts.vectors import add as add
-from sarsa_envs.settings import setting as setting
+from sarsa_agent.parts.actions import Actions
+from sarsa_agent.parts.approximators import Linear, td_error
+from sarsa_agent.parts.composition import Composition
+from sarsa_agent.parts.declaring import part, per_run, per_stream, per_weight, scratch, setting, supplied
+from sarsa_agent.parts.optimizers import SGD, Adagrad, Adam, RMSProp
+from sarsa_agent.parts.policies import uniform
+from sarsa_agent.parts.protocols import (
+    Approximator,
+    Context,
+    Optimizer,
+    Policy,
+    Rule,
+    Stream,
+    Target,
+    Trace,
+    Transition,
+    Vector,
+)
+from sarsa_agent.parts.rules.differential import Differential, with_baseline
+from sarsa_agent.parts.rules.gradient_td import GradientTD
+from sarsa_agent.parts.rules.least_squares import LeastSquares
+from sarsa_agent.parts.rules.n_step import TO_THE_END, NStep
+from sarsa_agent.parts.rules.semi_gradient import SemiGradient
+from sarsa_agent.parts.rules.true_online import TrueOnline
+from sarsa_agent.parts.targets import Expected, Greedy, Sampled, StateValue
+from sarsa_agent.parts.traces import Accumulating, Emphatic, NoTrace, Replacing
+from sarsa_agent.parts.vectors import Scaled, SparseVector, add
+
+__all__ = [  # noqa: RUF022  (by kind)
+    "Approximator", "Optimizer", "Policy", "Rule", "Target", "Trace",
+    "Actions", "Composition", "Context", "Stream", "Transition", "Vector",
+    "part", "setting", "per_run", "per_stream", "per_weight", "scratch", "supplied",
+    "Scaled", "SparseVector", "add", "td_error", "uniform", "with_baseline",
+    "Linear", "SGD", "Adagrad", "RMSProp", "Adam", "Sampled", "Expected", "Greedy", "StateValue",
+    "NoTrace", "Accumulating", "Replacing", "Emphatic",
+    "SemiGradient", "NStep", "TO_THE_END", "TrueOnline", "Differential", "GradientTD", "LeastSquares",
+]  # fmt: skip

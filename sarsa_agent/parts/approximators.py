@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarsa_agent.parts.context import Context
 from sarsa_agent.parts.declaring import part, supplied
-from sarsa_agent.parts.protocols import Approximator, Transition, Vector
+from sarsa_agent.parts.protocols import Approximator, Context, Transition, Vector
 from sarsa_envs.declared import declaration_of
 from sarsa_envs.features.encoding import Encoding, FeatureVector, Phi
 from sarsa_envs.portable import portable

@@ -35,6 +35,5 @@ def _replaced(part: Any, name: str, value: Any) -> Any:
 def reduced(part: Any) -> Any:
     """The quickest parts that do the same."""
     part = part.reduced() if hasattr(part, "reduced") else part
-    return part._replace(
-        **{name: reduced(getattr(part, name)) for name in declared.declaration_of(part).parts}
-    )
+    held = declared.declaration_of(part).parts
+    return part._replace(**{name: reduced(getattr(part, name)) for name in held})

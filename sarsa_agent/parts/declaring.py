@@ -1,7 +1,7 @@
-"""`@part`, and the declarations of a part's state.
+"""`@part`, and the declarations of a part's settings and state.
 
 Each size in a shape is a whole number, or a name: of one of the part's settings, of one of its methods, which
-is given the `Context`, or of one of the context's own sizes, such as "n_weights".
+is given the `Context`, or of a size of the context or of its basis, such as "n_weights" or "n_actions".
 """
 
 import dis
@@ -16,6 +16,7 @@ from sarsa_agent.parts import protocols
 from sarsa_envs import checks
 from sarsa_envs.declared import Filled, declare, place_of
 from sarsa_envs.features.own import buffers_of
+from sarsa_envs.settings import setting as setting
 
 T = TypeVar("T")
 Size = int | str
@@ -77,9 +78,8 @@ def part(kind: T) -> T:
     With `fill` it is a feature map. With no protocol's methods it is a helper, for other parts to hold.
     """
     if not (isinstance(kind, type) and hasattr(kind, "_fields")):
-        raise ValueError(
-            f"@part marks a NamedTuple. Write: class {getattr(kind, '__name__', 'Mine')}(NamedTuple)."
-        )
+        name = getattr(kind, "__name__", "Mine")
+        raise ValueError(f"@part marks a NamedTuple. Write: class {name}(NamedTuple).")
     protocol = next((_ROLES[name] for name in _ROLES if name in vars(kind)), None)
     if protocol:
         _check_methods(kind, protocol)
@@ -98,9 +98,8 @@ def _check_methods(kind: type, protocol: type) -> None:
                 place = place_of(kind, name if inspect.isfunction(own) else None)
                 raise ValueError(f"{place} needs the method {name}({', '.join(arguments)}).")
             if wanted.__annotations__["return"] is not None and not _returns_a_value(own):
-                raise ValueError(
-                    f"{place_of(kind, name)}: {name} returns nothing. See parts.{protocol.__name__}.{name}."
-                )
+                see = f"parts.{wanted.__qualname__}"
+                raise ValueError(f"{place_of(kind, name)}: {name} returns nothing. See {see}.")
 
 
 def _returns_a_value(function: Any) -> bool:

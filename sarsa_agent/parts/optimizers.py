@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_weight
-from sarsa_agent.parts.protocols import Stream, Vector
+from sarsa_agent.parts.declaring import part, per_weight, setting
+from sarsa_agent.parts.protocols import Context, Stream, Vector
 from sarsa_agent.parts.vectors import add
-from sarsa_envs.settings import setting
 
 _UNDOES_SCALES = "scales each weight's step itself, which would undo scale_steps. Leave one of them out."
 _BELOW_ONE = 1 - 1e-12

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent.parts.actions import Actions
-from sarsa_agent.parts.declaring import part, scratch, supplied
+from sarsa_agent.parts.declaring import part, scratch, setting, supplied
 from sarsa_agent.parts.protocols import Stream
 from sarsa_envs.portable import portable
-from sarsa_envs.settings import setting
 
 _STEP, _MIX_1, _MIX_2 = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 

@@ -1,15 +1,17 @@
-"""What each kind of part must have. These methods are compiled, and see one stream of one run.
+"""What each kind of part must have, and what it is told. The methods are compiled, and see one stream.
 
-`w` is the run's weights, `x` an observation as the approximator has encoded it, and `q` the values of the next
-state: one for each action, or one in all for a learner of state values, whose `action` is always 0.
+`w` is the run's weights, `x` an observation as the approximator has encoded it, and `q` the next state's
+values: one for each action, or one in all for a learner of state values, whose `action` is always 0.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from sarsa_agent.parts.actions import Actions
+from sarsa_envs.features import Basis
 from sarsa_envs.features.encoding import Phi
 
 
@@ -92,9 +94,63 @@ class Optimizer(Protocol):
         """Move the weights. Plain SGD adds alpha × delta × direction."""
 
 
-class Rule(Protocol):
+Served = TypeVar("Served", bound=Approximator, contravariant=True)
+
+
+class Rule(Protocol[Served]):
     def begin(self, stream: Stream) -> None:
         """An episode starts."""
 
-    def update(self, stream: Stream, approximator: Approximator, w: np.ndarray, t: Transition) -> float:
+    def update(self, stream: Stream, approximator: Served, w: np.ndarray, t: Transition, /) -> float:
         """Learn from a step, and return the TD error. One that is not finite stops the run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a part is told about its learner, outside of compiled code.
+
+    A part may have any of these plain Python methods:
+
+    - `check(context)` raises ValueError if the part makes no sense there.
+    - `reduced()` returns a quicker part that does the same under the present settings, or itself.
+    - `step_share(share, context)` changes the default step size, which is the share over the largest |φ|².
+    - `restored()` rebuilds a stream's scratch from its saved state, or raises LookupError if that is unsound.
+    - `settle(w, context)` brings the weights up to date before they are read.
+    - `n_weights(context)`, on an approximator, counts its weights, if not one for each feature.
+    """
+
+    parts: tuple[Any, ...]  # all of the learner's, with those that they hold
+    basis: Basis  # it has `n_actions`, and the lengths of `x[0]` and `x[1]` as `n_indices` and `n_numbers`
+    is_control: bool  # whether it learns action values
+    is_off_policy: bool  # whether it has importance ratios other than 1
+    has_step_size: bool
+    gamma: float
+    scale_steps: bool
+    time_limit: int | None
+    is_wrapped: bool  # whether the basis stands for a feature wrapper's, whose kind is not known here
+    first_weights: Any = 0.0  # a number, or one for each weight
+
+    def holds(self, *kinds: type) -> bool:
+        return any(isinstance(part, kinds) for part in self.parts)
+
+    def settings(self, name: str) -> list[Any]:
+        """The value that each part with this setting has for it."""
+        return [getattr(part, name) for part in self.parts if hasattr(part, name)]
+
+    def require(self, is_met: Any, part: Any, need: str) -> None:
+        if not is_met:
+            raise ValueError(f"{type(part).__name__} {need}")
+
+    @property
+    def n_weights(self) -> int:
+        own = next((part for part in self.parts if hasattr(part, "n_weights")), None)
+        return int(own.n_weights(self)) if own is not None else self.basis.n_weights(self.is_control)
+
+    @property
+    def n_values(self) -> int:
+        """Of one state."""
+        return self.basis.n_heads(self.is_control)
+
+    @property
+    def n_features(self) -> int:
+        return self.basis.size

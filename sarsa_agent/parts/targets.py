@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part
+from sarsa_agent.parts.declaring import part, setting
 from sarsa_agent.parts.policies import EpsilonGreedy
-from sarsa_agent.parts.protocols import Policy, Stream
-from sarsa_envs.settings import setting
+from sarsa_agent.parts.protocols import Context, Policy, Stream
 
 _FOR_CONTROL = "is a target for action values. Use it with SARSA."
 
@@ -42,15 +40,9 @@ class Expected(NamedTuple):
             return
         need = "with target_epsilon goes with ε-greedy exploration. Leave one of them out."
         context.require(context.holds(EpsilonGreedy), self, need)
-        context.require(
-            all(
-                getattr(each, "n_steps", 1) == 1 and not getattr(each, "trace_decay", 0)
-                for each in context.parts
-            ),
-            self,
-            "has a target_epsilon, so the steps ahead follow another policy than the target. Leave out "
-            "n_steps and trace_decay, or use QLearning, which cuts its traces.",
-        )
+        looks_ahead = any(context.settings("trace_decay")) or max(context.settings("n_steps"), default=1) > 1
+        need = "has a target_epsilon, so the steps ahead follow another policy than the target. Leave out "
+        context.require(not looks_ahead, self, need + "n_steps and trace_decay, or use QLearning.")
 
 
 @part

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent.parts.approximators import is_linear
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_stream
-from sarsa_agent.parts.protocols import Stream, Trace, Transition, Vector
+from sarsa_agent.parts.declaring import part, per_stream, setting
+from sarsa_agent.parts.protocols import Context, Stream, Trace, Transition, Vector
 from sarsa_agent.parts.vectors import Scaled, SparseVector
 from sarsa_envs.features import FeatureFunction, FeatureTable, Identity
-from sarsa_envs.settings import setting
 
 ON_POLICY_ONLY = 'takes no importance sampling. Use trace="accumulating".'
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarsa_agent.parts.context import Context
 from sarsa_agent.parts.declaring import part, per_stream, scratch
-from sarsa_agent.parts.protocols import Vector
+from sarsa_agent.parts.protocols import Context, Vector
 from sarsa_envs.portable import portable
 
 # An entry is dropped once it is this small beside the largest one that was last added.

@@ -3,16 +3,17 @@
 As every drawing function, each fills in a figure and returns its findings by name.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sarsa_agent.reproduce.experiment import Experiment
-from sarsa_agent.studies import Sweep
-from sarsa_agent.studies.plots import add_legend, draw_band
+from sarsa_agent.studies.plots import draw_band
 from sarsa_agent.studies.report import count
 from sarsa_agent.studies.statistics import Estimate, mean_interval, with_spread
+from sarsa_envs.plots.canvas import plain_legend
 
 Findings = dict[str, float]
 
@@ -35,10 +36,8 @@ def learning_lines(experiment: Experiment, labels: Iterable[str]) -> Iterator[Li
 def step_size_lines(experiment: Experiment, labels: Iterable[str]) -> Iterator[Line]:
     """The mean score over training against α, for each value of the other settings."""
     for label in labels:
-        result: Sweep = experiment.sweep(label)
-        others = [
-            _name(label, {k: v for k, v in c.items() if k != "learning_rate"}) for c in result.candidates
-        ]
+        result = experiment.sweep(label)
+        others = [_name(label, candidate, "learning_rate") for candidate in result.candidates]
         alphas = np.array([candidate["learning_rate"] for candidate in result.candidates])
         with np.errstate(over="ignore"):
             means = result.scores.mean(axis=2)
@@ -49,28 +48,25 @@ def step_size_lines(experiment: Experiment, labels: Iterable[str]) -> Iterator[L
 
 def draw(axes: Any, lines: list[Line], options: dict[str, Any], **style: Any) -> None:
     """Means with 95% intervals or, for few runs, their range. A line ends where a run diverged."""
-    entries = []
+    entries = {}
     for index, line in enumerate(lines):
         mean, *ends = (np.clip(part, -1e6, 1e6) for part in with_spread(mean_interval, line.y))
         is_shown = np.clip(mean, *options["ylim"]) == mean  # the band of a runaway mean would cover the rest
         estimate = Estimate(mean, *np.where(is_shown, ends, np.nan))
-        entries.append((draw_band(axes, line.x, estimate, index, linewidth=1.3, **style), line.label))
+        entries[line.label] = draw_band(axes, line.x, estimate, index, linewidth=1.3, **style)
     axes.set(**{name: value for name, value in options.items() if name not in ("tilings", "windows")})
-    axes.set_title(
-        " or ".join(dict.fromkeys(count(len(line.y), "run") for line in lines)), loc="right", size="small"
-    )
+    runs = dict.fromkeys(count(len(line.y), "run") for line in lines)
+    axes.set_title(" or ".join(runs), loc="right", size="small")
     axes.grid(alpha=0.25)
-    add_legend(axes, entries, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    plain_legend(axes, entries, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
 
 
 def window_means(lines: list[Line], windows: list[list[int]]) -> Findings:
-    return {
-        f"{line.label}, episode{f' {first}' if first == last else f's {first}-{last}'}": line.y[
-            :, (line.x >= first) & (line.x <= last)
-        ].mean()
-        for line in lines
-        for first, last in windows
-    }
+    means = {}
+    for line, (first, last) in itertools.product(lines, windows):
+        span = f"episode {first}" if first == last else f"episodes {first}-{last}"
+        means[f"{line.label}, {span}"] = line.y[:, (line.x >= first) & (line.x <= last)].mean()
+    return means
 
 
 def best_means(lines: list[Line], sign: int = -1) -> Findings:
@@ -93,6 +89,6 @@ def returns_by_step_size(experiment: Experiment, figure: Any) -> Findings:
     return costs_by_step_size(experiment, figure, sign=1)
 
 
-def _name(label: str, candidate: dict[str, Any]) -> str:
-    settings = [f"{_SYMBOLS.get(name, name)} = {value:g}" for name, value in candidate.items()]
+def _name(label: str, candidate: dict[str, Any], left_out: str = "") -> str:
+    settings = [f"{_SYMBOLS.get(k, k)} = {value:g}" for k, value in candidate.items() if k != left_out]
     return ", ".join([label] * (not label.startswith("_")) + settings)

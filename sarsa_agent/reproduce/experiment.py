@@ -11,7 +11,7 @@ from sarsa_agent.studies.algorithms import find_algorithm
 from sarsa_agent.studies.candidates import build_recipe, dotted
 from sarsa_agent.studies.files import read_toml, sweep_arguments
 from sarsa_agent.studies.population import Population
-from sarsa_agent.studies.protocol import budget
+from sarsa_agent.studies.protocol import NO_HORIZON, budget
 from sarsa_envs import checks
 
 
@@ -43,10 +43,9 @@ class Experiment:
         """The weights, in place of a score, at each checkpoint of a part with no grid."""
         part = self.parts[label]
         unit, positions = budget(part.get("steps"), part.get("episodes"), part.get("checkpoints", 1))
-        model = build_recipe(
-            find_env(part["env"]), find_algorithm(part["algorithm"]), dotted(part["fixed"])
-        ).make_model(None)
-        population, weights = Population([model] * part["seeds"], range(part["seeds"]), part.get("steps")), []
+        recipe = build_recipe(find_env(part["env"]), find_algorithm(part["algorithm"]), dotted(part["fixed"]))
+        model, n_runs, weights = recipe.make_model(None), part["seeds"], []
+        population = Population([model] * n_runs, range(n_runs), part.get("steps") or NO_HORIZON)
         for more in np.diff(positions, prepend=0).tolist():
             population.advance(**{unit: more})
             weights.append(population.weights.copy())

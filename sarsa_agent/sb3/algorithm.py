@@ -1,7 +1,9 @@
 """SB3's `BaseAlgorithm` around a trainer: its env, its `learn` and its logs."""
 
+import functools
 import time
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,19 +15,17 @@ from stable_baselines3.common.utils import safe_mean
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
 from sarsa_agent import faults
+from sarsa_agent.engine.batch import PREDICTING, new_streams, steps_taken
 from sarsa_agent.engine.chooser import Chooser
 from sarsa_agent.engine.rates import Rates
-from sarsa_agent.engine.streams import PREDICTING, new_streams, steps_taken
-from sarsa_agent.errors import one_at_a_time
+from sarsa_agent.faults import one_at_a_time
 from sarsa_agent.sb3 import env_record, layers, vec_envs
-from sarsa_agent.sb3.callbacks import CallbackPlan
+from sarsa_agent.sb3.callbacks import CallbackPlan, LogTimer, new_logger
 from sarsa_agent.sb3.episodes import Episodes
 from sarsa_agent.sb3.guards import Guard
-from sarsa_agent.sb3.logs import LogTimer, new_logger
 from sarsa_agent.sb3.settings import Configurable
-from sarsa_agent.sb3.trainer import Engine, Stage, Trainer
+from sarsa_agent.sb3.trainer import Engine, Stage, Trainer, compiled_or_none
 from sarsa_envs import checks
-from sarsa_envs.portable import NotPortable
 from sarsa_envs.schedules import Timeline
 
 PAUSE_SECONDS = 0.1  # between calls of idle callbacks, which keeps a progress bar moving
@@ -35,6 +35,7 @@ class Algorithm(Configurable, BaseAlgorithm):
     is_control: ClassVar[bool] = True
     # What a learner that lacks one of these settings behaves as.
     learning_rate: Any
+    _last_obs: Any
     epsilon: Any = 0.0
     action_masks: Any = False
     engine: Any
@@ -52,9 +53,8 @@ class Algorithm(Configurable, BaseAlgorithm):
         names = {kind: name for name, kind in reversed(self.policy_aliases.items())}
         self.policy_name = checks.one_of("policy", names.get(policy, policy), self.policy_aliases)
         values = {name: vars(self).get(name, getattr(type(self), name)) for name in self.declared} | settings
-        BaseAlgorithm.__init__(
-            self, self.policy_name, None, 0.0, verbose=values["verbose"], device=values.pop("device")
-        )
+        shared = {"verbose": values["verbose"], "device": values.pop("device")}
+        BaseAlgorithm.__init__(self, self.policy_name, None, 0.0, **shared)
         vars(self).update(values, _is_stale=True)
         self._logger = new_logger(self.verbose, None, "", True)
         self.engine_used: str | None = None
@@ -87,7 +87,7 @@ class Algorithm(Configurable, BaseAlgorithm):
         """Hand the settings to the trainer and the chooser. Refuse those that make no sense together."""
 
     def _notice_edits(self, is_thorough: bool = False) -> None:
-        """Mark the settings as stale if one has been changed in place. Each `learn` begins with a thorough look."""
+        """Mark the settings as stale if one was changed in place. Each `learn` takes a thorough look."""
 
     # Settings and envs
 
@@ -147,11 +147,8 @@ class Algorithm(Configurable, BaseAlgorithm):
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         vec_env = self._wrap_env(env)
         self._check_env(vec_env)
-        if (
-            not force_reset
-            and self.num_timesteps
-            and not (self._episodes.were_saved_in(vec_env) or self._is_under_way(vec_env))
-        ):
+        is_to_go_on = not force_reset and self.num_timesteps
+        if is_to_go_on and not (self._episodes.were_saved_in(vec_env) or self._is_under_way(vec_env)):
             raise ValueError(
                 "force_reset=False asks to go on with the episodes under way, but this env is not where they "
                 "stand, and only an env that the compiled engine knows can be put there. Leave it out."
@@ -190,9 +187,8 @@ class Algorithm(Configurable, BaseAlgorithm):
                     self._logger = new_logger(self.verbose, self.tensorboard_log, name, reset_num_timesteps)
                 self._custom_logger = True  # or SB3 would make one too
                 with Guard(self.env):
-                    total_timesteps, callback = self._setup_learn(
-                        asked, callback, reset_num_timesteps, name, progress_bar
-                    )
+                    set_up = self._setup_learn(asked, callback, reset_num_timesteps, name, progress_bar)
+                total_timesteps, callback = set_up
                 self.count(0, 0)  # as in SB3, progress is worked out anew for each call
                 callback.on_training_start(locals(), globals())
                 try:
@@ -221,12 +217,8 @@ class Algorithm(Configurable, BaseAlgorithm):
 
     def _train(self, env: VecEnv, callback: BaseCallback, steps: int, log_interval: int | None) -> None:
         """Take that many steps of the VecEnv. The engine runs on to wherever a callback or a log is due."""
-        plan, logs, timeline = (
-            CallbackPlan(callback),
-            LogTimer(self.logger, log_interval, steps),
-            self._timeline(),
-        )
-        streams, taken, is_stopped = self._episodes.streams, 0, False
+        plan, logs = CallbackPlan(callback), LogTimer(self.logger, log_interval, steps)
+        timeline, streams, taken, is_stopped = self._timeline(), self._episodes.streams, 0, False
         while taken < steps and not is_stopped:  # once, unless a callback changes settings
             self._refresh()
             with faults.explained(lambda: self.num_timesteps):
@@ -235,12 +227,8 @@ class Algorithm(Configurable, BaseAlgorithm):
                 try:
                     while taken < steps and not is_stopped and not self._is_stale:
                         due, episodes = plan.next_due(self.num_timesteps, self.n_envs)
-                        more, ended = engine.advance(
-                            taken,
-                            min(due, steps - taken, logs.steps_left),
-                            min(episodes, logs.episodes_left),
-                            time.perf_counter() + PAUSE_SECONDS,
-                        )
+                        limits = min(due, steps - taken, logs.steps_left), min(episodes, logs.episodes_left)
+                        more, ended = engine.advance(taken, *limits, time.perf_counter() + PAUSE_SECONDS)
                         taken += more
                         self.count(more * self.n_envs, ended)
                         if more > 1:
@@ -260,24 +248,12 @@ class Algorithm(Configurable, BaseAlgorithm):
         if not self._trainer.is_finite():
             raise faults.error(faults.DIVERGED, self.num_timesteps)
 
-    def compilable_layers(self) -> list[layers.Layers]:
-        """The envs as the compiled engine takes them, or `NotPortable` with the reason."""
-        self._refresh()
-        if self.engine == "python" or self.env is None:
-            raise NotPortable('engine="python" was asked for')
-        return self._trainer.compilable_layers(self.env)
-
     def _engine(self, env: VecEnv, plan: CallbackPlan, rates: Rates, step: int) -> Engine:
         """An engine whose streams each have an action to take."""
-        episodes, key, known = self._episodes, self._trainer.episode_key(env), None
-        try:
-            if plan.unknown:
-                raise NotPortable(f"the callback {plan.unknown} is called at every step")
-            known, reason = self.compilable_layers(), "it knows every layer of the env"
-        except NotPortable as error:
-            reason = str(error)
-            if self.engine == "compiled":
-                raise ValueError(f'The compiled engine cannot serve: {error}. Use engine="auto".') from None
+        episodes, key = self._episodes, self._trainer.episode_key(env)
+        obstacle = plan.unknown and f"the callback {plan.unknown} is called at every step"
+        prepare = functools.partial(self._trainer.compilable_layers, env)
+        known = compiled_or_none(self.engine, obstacle, prepare, self.verbose and not step)
         episodes.note(None)
         is_starting = not episodes.are_in(env, key)
         if is_starting:
@@ -288,8 +264,6 @@ class Algorithm(Configurable, BaseAlgorithm):
         engine = self._trainer.engine(episodes.memory, stage)
         episodes.streams["alpha"], episodes.streams["epsilon"] = rates.block(step, 1)[0]
         self.engine_used = engine.name
-        if self.verbose and not step:
-            print(f"Using the {engine.name} engine, since {reason}.")
         if is_starting:
             engine.start(self._last_obs)
         return engine
@@ -310,9 +284,7 @@ class Algorithm(Configurable, BaseAlgorithm):
         self._refresh()
         if not deterministic:
             self._chooser.epsilon = self.exploration_rate
-        return self._trainer.predict(observation, deterministic=deterministic, action_masks=action_masks)[
-            0
-        ], state
+        return self._trainer.act(observation, deterministic, action_masks), state
 
     # Progress and logs
 
@@ -336,14 +308,10 @@ class Algorithm(Configurable, BaseAlgorithm):
         remaining = 1 - self.num_timesteps / max(self._total_timesteps, 1)
         state["_current_progress_remaining"] = max(remaining, 0.0)
 
-    def _current_rates(self) -> tuple[float, float]:
+    def _current_rates(self) -> Sequence[float]:
         """Alpha and epsilon for the next step."""
         rates = Rates(self.learning_rate, self.epsilon, self._timeline())
-        return (
-            (rates.learning_rate, rates.epsilon)
-            if rates.is_constant
-            else tuple(rates.block(0, 1)[0].tolist())
-        )
+        return (rates.learning_rate, rates.epsilon) if rates.is_constant else rates.block(0, 1)[0].tolist()
 
     @property
     def exploration_rate(self) -> float:

@@ -1,24 +1,23 @@
-"""SB3's stock callbacks do nothing at most steps, so an engine may run ahead to the next that matters."""
+"""When callbacks and logs are due. SB3's own do nothing at most steps, so an engine may run ahead."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from stable_baselines3.common import callbacks as stock
+from stable_baselines3.common.logger import HumanOutputFormat, Logger
+from stable_baselines3.common.utils import configure_logger
 
-from sarsa_agent.sb3.logs import NEVER
+from sarsa_envs import checks
 from sarsa_envs.classics import full_name
 from sarsa_envs.portable.origins import replaced_methods
 
+NEVER = 2**62
 _PERIODS: dict[type, str] = {stock.EvalCallback: "eval_freq", stock.CheckpointCallback: "save_freq"}
 # RL Zoo's, by name: one acts only at evaluations, the other only on a VecNormalize, which is never compiled.
 _ZOO_TRIAL, _ZOO_SAVER = "rl_zoo3.callbacks.TrialEvalCallback", "rl_zoo3.callbacks.SaveVecNormalizeCallback"
 _TIMED = (stock.EveryNTimesteps, stock.LogEveryNTimesteps)
-_IDLE = (
-    stock.CallbackList,
-    stock.ConvertCallback,
-    stock.ProgressBarCallback,
-    stock.StopTrainingOnMaxEpisodes,
-)
+_IDLE = stock.CallbackList, stock.ConvertCallback, stock.ProgressBarCallback, stock.StopTrainingOnMaxEpisodes
 _AFTER_EVALUATION = (stock.StopTrainingOnRewardThreshold, stock.StopTrainingOnNoModelImprovement)
 
 
@@ -47,9 +46,8 @@ class CallbackPlan:
             elif isinstance(callback, Punctual):
                 steps = min(steps, -((timesteps - (callback.next_timestep() or 0)) // n_envs))
             elif kind in _TIMED:
-                steps = min(
-                    steps, int(-((timesteps - callback.last_time_trigger - callback.n_steps) // n_envs))
-                )
+                due = callback.last_time_trigger + callback.n_steps
+                steps = min(steps, int(-((timesteps - due) // n_envs)))
             elif kind is stock.StopTrainingOnMaxEpisodes:
                 left = callback._total_max_episodes - callback.n_episodes
                 steps, episodes = (steps, min(episodes, int(-(-left // 1)))) if left > 0 else (1, episodes)
@@ -82,11 +80,8 @@ def _first_unknown(callback: Any) -> str | None:
     kind = _kind(callback)
     if isinstance(callback, Punctual) and callback.next_timestep() is not None:
         return None
-    if replaced_methods(kind):
-        return kind.__name__
-    if kind not in (*_PERIODS, *_TIMED, *_IDLE, *_AFTER_EVALUATION) or {"on_step", "_on_step"} & set(
-        vars(callback)
-    ):
+    is_patched = replaced_methods(kind) or {"on_step", "_on_step"} & set(vars(callback))
+    if is_patched or kind not in (*_PERIODS, *_TIMED, *_IDLE, *_AFTER_EVALUATION):
         return kind.__name__
     if kind is stock.ConvertCallback:
         return callback.callback and getattr(callback.callback, "__name__", "function")
@@ -96,3 +91,33 @@ def _first_unknown(callback: Any) -> str | None:
     children = [child for child in children if child and full_name(type(child)) != _ZOO_SAVER]
     names = map(_first_unknown, [*children, *getattr(callback, "callbacks", ())])
     return next(filter(None, names), None)
+
+
+def new_logger(verbose: int, tensorboard_log: str | None, name: str, is_new_run: bool) -> Logger:
+    """As SB3 makes it, but with no empty folder left behind when nothing is written."""
+    if tensorboard_log is not None:
+        return configure_logger(verbose, str(tensorboard_log), name, is_new_run)
+    return Logger(None, [HumanOutputFormat(sys.stdout)] if verbose else [])
+
+
+class LogTimer:
+    """Logs are due every `log_interval` episodes. Without one, ten times a run on screen, or 100 in files."""
+
+    def __init__(self, logger: Logger, log_interval: int | None, steps: int) -> None:
+        outputs = logger.output_formats
+        self._step_period = self._episode_period = NEVER
+        if outputs and log_interval is None:
+            is_screen = all(isinstance(output, HumanOutputFormat) for output in outputs)
+            self._step_period = max(steps // (10 if is_screen else 100), 1)
+        elif outputs:
+            self._episode_period = checks.whole_number("log_interval", log_interval)
+        self.steps_left, self.episodes_left = self._step_period, self._episode_period
+
+    def are_due_after(self, steps: int, episodes: int) -> bool:
+        """Count steps of the VecEnv and ended episodes."""
+        self.steps_left -= steps
+        self.episodes_left -= episodes
+        if are_due := self.steps_left <= 0 or self.episodes_left <= 0:
+            self.steps_left = (self.steps_left - 1) % self._step_period + 1
+            self.episodes_left = (self.episodes_left - 1) % self._episode_period + 1
+        return are_due

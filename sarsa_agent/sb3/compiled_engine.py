@@ -1,16 +1,15 @@
 """The compiled engine: it borrows the state of envs that it knows, steps it, and hands it back."""
 
 import time
-from collections import deque
 from typing import Any
 
 import numpy as np
 
 from sarsa_agent import faults
 from sarsa_agent.engine.agent import Agent
-from sarsa_agent.engine.lockstep import Lockstep
-from sarsa_agent.engine.rates import Rates
+from sarsa_agent.engine.loop import Lockstep
 from sarsa_agent.sb3.layers import Layers
+from sarsa_agent.sb3.trainer import Stage
 from sarsa_envs.classics import checked_state
 from sarsa_envs.simulator import new_simulator, stream_addresses
 
@@ -18,13 +17,9 @@ from sarsa_envs.simulator import new_simulator, stream_addresses
 class CompiledEngine:
     name = "compiled"
 
-    def __init__(self, agent: Agent, envs: list[Layers], rates: Rates, recent_episodes: deque[Any]) -> None:
-        self._envs, self._rates, self._recent_episodes, self._streams = (
-            envs,
-            rates,
-            recent_episodes,
-            agent.streams,
-        )
+    def __init__(self, agent: Agent, envs: list[Layers], stage: Stage) -> None:
+        self._envs, self._streams = envs, agent.streams
+        self._rates, self._recent_episodes = stage.rates, stage.recent_episodes
         self._generators = [layers.base.np_random for layers in envs]
         dtype = envs[0].base.observation_space.dtype
         self._world = new_simulator(envs[0].dynamics, dtype, envs[0].time_limit, self._generators)

@@ -36,18 +36,13 @@ def take(env: VecEnv) -> dict[str, Any] | None:
 def _own_arguments(spec: Any) -> dict[str, Any]:
     """Those that the id does not come with."""
     usual = gym.registry[spec.id].kwargs if spec.id in gym.registry else {}
-    same = {
-        name for name in usual if Fingerprint(usual[name]).digest == Fingerprint(spec.kwargs.get(name)).digest
-    }
+    same = {k for k in usual if Fingerprint(usual[k]).digest == Fingerprint(spec.kwargs.get(k)).digest}
     return {name: value for name, value in spec.kwargs.items() if name not in same and name != "render_mode"}
 
 
-def to_data(record: dict[str, Any] | None) -> dict[str, Any] | None:
-    if record is None:
-        return None
-    return record | {
-        "arguments": {name: _plain(value, [MAX_NUMBERS]) for name, value in record["arguments"].items()}
-    }
+def to_data(record: dict[str, Any]) -> dict[str, Any]:
+    arguments = {name: _plain(value, [MAX_NUMBERS]) for name, value in record["arguments"].items()}
+    return record | {"arguments": arguments}
 
 
 def _plain(value: Any, room: list[int]) -> Any:

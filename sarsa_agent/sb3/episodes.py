@@ -6,7 +6,8 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from sarsa_agent.engine.streams import new_streams
+from sarsa_agent.engine.batch import new_streams
+from sarsa_agent.faults import damage_explained
 from sarsa_agent.sb3.layers import Layers, known_layers
 from sarsa_agent.sb3.trainer import Memory
 from sarsa_envs.classics import checked_state
@@ -35,42 +36,34 @@ class Episodes:
         return self.memory is not None and key == self._key and self._marks in (None, _marks(env))
 
     def were_saved_in(self, env: VecEnv) -> bool:
-        episodes = self.saved and self.saved["episodes"]
-        return bool(episodes) and [layers.fingerprint for layers in _layers(env)] == [
-            saved["task"]
-            for saved in episodes["envs"]  # type: ignore[index]
-        ]
+        if not (self.saved and self.saved["episodes"]):
+            return False
+        tasks = [saved["task"] for saved in self.saved["episodes"]["envs"]]
+        return tasks == [layers.fingerprint for layers in _layers(env)]
 
     def begin(self, env: VecEnv, memory: Memory, key: Any) -> bool:
-        """Take up a new memory, in envs that have just been reset. True if a file's episodes go on in them."""
+        """Take up a new memory, in envs that were just reset. True if a file's episodes go on in them."""
         saved, is_same_task = self.saved, self.were_saved_in(env)
         self.memory, self._key, self.saved = memory, key, None
         if saved is None or saved["random"].shape != self.streams.shape:
             return False
         self.streams["random"] = saved["random"]
-        try:
-            return (
-                is_same_task
-                and memory.fits(saved["episodes"]["memory"])
-                and self._resume(env, memory, saved["episodes"])
-            )
-        except (LookupError, AttributeError, TypeError, ValueError) as error:
-            raise ValueError(f"The saved model is damaged ({error!r}). Use another copy.") from error
+        with damage_explained(ValueError):
+            return is_same_task and self._resume(env, memory, saved["episodes"])
 
     def _resume(self, env: VecEnv, memory: Memory, episodes: dict[str, Any]) -> bool:
         pairs, streams = list(zip(_layers(env), episodes["envs"], strict=True)), self.streams.copy()
-        if any(
-            _of(layers)["generator"]["bit_generator"] != saved["generator"]["bit_generator"]
-            for layers, saved in pairs
-        ):
-            return False
+        for layers, saved in pairs:
+            if _of(layers)["generator"]["bit_generator"] != saved["generator"]["bit_generator"]:
+                return False
         for name in episodes["streams"].keys() & _REMEMBERED:
             streams[name] = episodes["streams"][name]
         for name, limit in (("action", env.action_space.n), ("turn", 2), ("age", 2**62)):  # type: ignore[attr-defined]
             if not ((streams[name] >= 0) & (streams[name] < limit)).all():
                 raise LookupError(f"{name} is past its limit")
+        if not memory.restore(episodes["memory"]):
+            return False
         self.streams[:] = streams
-        memory.restore(episodes["memory"])
         for stream, (layers, saved) in zip(streams, pairs, strict=True):
             state = checked_state(layers.dynamics, saved["state"], _of(layers)["state"])
             layers.place(state, int(stream["age"]), float(stream["episode_return"]))
@@ -78,7 +71,7 @@ class Episodes:
         return True
 
     def to_data(self, env: VecEnv | None) -> dict[str, Any]:
-        """`env` is that in which the episodes are under way, if they are. Only a known env's state is known."""
+        """`env` is that in which the episodes are under way, if they are. Only known envs are stored."""
         episodes = None
         if env and self.memory and (envs := [_of(layers) for layers in _layers(env)]):
             streams = {name: self.streams[name].copy() for name in _REMEMBERED}

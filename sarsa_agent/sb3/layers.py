@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from sarsa_agent.sb3.monitor import CompactMonitor
+from sarsa_agent.sb3.vec_envs import CompactMonitor
 from sarsa_agent.storage import values
 from sarsa_envs.classics import check_fits, full_name, twin_of
 from sarsa_envs.env import TaskEnv, wrappers_of
@@ -133,9 +133,8 @@ def state_masks(env: VecEnv) -> np.ndarray | None:
             tables.append([base.action_mask(state) for state in range(base.observation_space.n)])
         else:
             return None
-    return (
-        np.array(tables[0], np.uint8) if all(np.array_equal(tables[0], table) for table in tables) else None
-    )
+    are_equal = all(np.array_equal(tables[0], table) for table in tables)
+    return np.array(tables[0], np.uint8) if are_equal else None
 
 
 def known_layers(env: VecEnv) -> list[Layers]:

@@ -9,10 +9,13 @@ from sarsa_agent.engine import state
 from sarsa_agent.engine.blueprint import Blueprint
 from sarsa_agent.engine.chooser import Chooser
 from sarsa_agent.engine.loop import write_values
+from sarsa_agent.parts.declaring import RUN
 from sarsa_agent.sb3 import vec_envs
 from sarsa_envs.coordinates import Coordinates
 from sarsa_envs.features import Basis
 from sarsa_envs.portable import Kernel
+
+_OWN = "approximator."
 
 
 class LinearPolicy:
@@ -23,6 +26,7 @@ class LinearPolicy:
     def follow(self, blueprint: Blueprint, learned: state.Arrays) -> None:
         """Give the values of these parts from now on."""
         self._blueprint, self._learned, self._weights = blueprint, learned, learned["weights"][0]
+        self._n_values = blueprint.context.n_values
         self._values: Kernel | None = None
 
     def set_training_mode(self, mode: bool) -> None:
@@ -41,36 +45,30 @@ class LinearPolicy:
         deterministic: bool = False,
         action_masks: Any = None,
     ) -> tuple[np.ndarray, Any]:
+        return self.act(observation, deterministic, action_masks), state
+
+    def act(self, observation: Any, deterministic: bool, masks: Any) -> np.ndarray:
         (rows, batched), given = self.reader.rows(observation), self._blueprint.given
         q = self._values_of(rows)
         if given is not None and not (self._blueprint.context.is_control and deterministic):
             q = given.target_at(rows, self._basis.coordinates)
-        chosen = self._chooser.predict(rows, q, deterministic, action_masks)
-        return chosen if batched else chosen.reshape(()), state
+        chosen = self._chooser.predict(rows, q, deterministic, masks)
+        return chosen if batched else chosen.reshape(())
 
     def _values_of(self, rows: np.ndarray) -> np.ndarray:
         blueprint = self._blueprint
         if self._values is None:
-            encoding, self._n_values = (
-                self._basis.encoding(blueprint.context.is_control),
-                blueprint.context.n_values,
-            )
-            own = {name: slot for name, slot in blueprint.slots.items() if name.startswith("approximator.")}
-            arrays = {
-                name: slot.new(1) for name, slot in own.items() if name not in self._learned
-            } | self._learned
-            approximator = state.stacked(
-                [blueprint.agent.approximator], arrays, {"encoding": encoding}, "approximator."
-            )
+            encoding = self._basis.encoding(blueprint.context.is_control)
+            slots = blueprint.slots.items()
+            own = {name: slot.new(1) for name, slot in slots if name.startswith(_OWN) and slot.owner != RUN}
+            parts = [blueprint.agent.approximator]
+            approximator = state.stacked(parts, own | self._learned, {"encoding": encoding}, _OWN)
             self._values = Kernel(write_values, approximator, encoding.heads)
-        values, weights = (
-            np.empty((len(rows), self._n_values)),
-            blueprint.weights(self._learned, 0) if blueprint.settling else self._weights,
-        )
+        weights = blueprint.weights(self._learned, 0) if blueprint.settling else self._weights
+        values = np.empty((len(rows), self._n_values))
         if (bad := self._values.call(self._basis.new_phi(), self.reader.inputs(rows), weights, values)) >= 0:
-            raise ValueError(
-                f"The observation {rows[bad]} is not finite, or lies outside {self.observation_space}."
-            )
+            space = self.observation_space
+            raise ValueError(f"The observation {rows[bad]} is not finite, or lies outside {space}.")
         return values
 
 
@@ -99,7 +97,4 @@ class Reader:
         is_numbers = isinstance(space, spaces.Tuple) and all(isinstance(s, spaces.Discrete) for s in space)
         if is_numbers and not self.basis.prepare:
             return np.zeros(len(space)), None
-        return np.zeros((1, self.basis.n_inputs)), self._read_one
-
-    def _read_one(self, observation: Any) -> np.ndarray:
-        return self.inputs(self.rows(observation)[0])
+        return np.zeros((1, self.basis.n_inputs)), lambda seen: self.inputs(self.rows(seen)[0])

@@ -27,7 +27,7 @@ class LinearTrainer:
 
     def __init__(self, policy: LinearPolicy, wrapper: str | None) -> None:
         self.policy, self._wrapper = policy, wrapper
-        self.values, self.predict = policy.values, policy.predict
+        self.values, self.act = policy.values, policy.act
         self.learned: Arrays = {}
 
     def configure(self, blueprint: Blueprint) -> None:
@@ -44,7 +44,7 @@ class LinearTrainer:
         self.policy.follow(blueprint, learned)
 
     def blueprint_in(self, env: VecEnv | None) -> tuple[Blueprint, Any]:
-        """What to learn by: a feature wrapper's own basis, and each env's wrapper, if those are within reach."""
+        """What to learn by, and each env's feature wrapper if it is the wrappers' own basis."""
         given = self.blueprint.given
         wrappers = feature_wrappers(env) if env and self._wrapper and not (given and given.has_code) else None
         if not wrappers:
@@ -81,28 +81,21 @@ class LinearTrainer:
     def engine(self, memory: Batch, stage: Stage) -> Engine:
         blueprint, wrappers = self.blueprint_in(stage.env)
         if stage.layers:
-            return CompiledEngine(
-                self._agent(memory, blueprint, True), stage.layers, stage.rates, stage.recent_episodes
-            )
+            return CompiledEngine(self._agent(memory, blueprint, True), stage.layers, stage)
         return PythonEngine(self.stepper(memory, stage.rates, blueprint), stage, wrappers)
 
     def stepper(self, memory: Batch, rates: Rates, blueprint: Blueprint | None = None) -> Stepper:
         blueprint = blueprint or self.blueprint
         basis, is_wrapped = blueprint.context.basis, blueprint is not self.blueprint
-        inputs, read = (
-            (np.zeros((1, basis.n_inputs)), None) if is_wrapped else self.policy.reader.for_stepper()
-        )
+        inputs, read = (np.zeros(basis.n_inputs), None) if is_wrapped else self.policy.reader.for_stepper()
         follow = blueprint.given.follow if blueprint.given and blueprint.is_asked else None
         check = None if is_wrapped or read else observation_check(basis.coordinates.space)
         return Stepper(self._agent(memory, blueprint, False), rates, inputs, read, follow, check)
 
     def _agent(self, batch: Batch, blueprint: Blueprint, is_compiled: bool) -> Agent:
         """Many short calls of `learn` share one."""
-        if self._last_agent[0] != (batch, blueprint, is_compiled):
-            self._last_agent = (
-                (batch, blueprint, is_compiled),
-                batch.agent([blueprint], self.learned, is_compiled),
-            )
+        if self._last_agent[0] != (key := (batch, blueprint, is_compiled)):
+            self._last_agent = key, batch.agent([blueprint], self.learned, is_compiled)
         return self._last_agent[1]
 
     def is_finite(self) -> bool:

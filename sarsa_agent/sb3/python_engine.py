@@ -15,7 +15,7 @@ from sarsa_envs.wrappers import FeatureWrapper
 
 
 class SteppedEngine:
-    """The loop around a VecEnv. A subclass learns from each step, and keeps each stream's next action ready."""
+    """The loop around a VecEnv. A subclass learns from each step, and has the next actions ready."""
 
     name = "python"
 
@@ -40,13 +40,8 @@ class SteppedEngine:
                 ended += react(new_obs, rewards, dones, infos)
                 if ended >= episodes or time.perf_counter() > deadline:
                     break
-        self.locals = {
-            "actions": actions,
-            "new_obs": new_obs,
-            "rewards": rewards,
-            "dones": dones,
-            "infos": infos,
-        }
+        outcome = {"new_obs": new_obs, "rewards": rewards, "dones": dones, "infos": infos}
+        self.locals = outcome | {"actions": actions}
         return step + 1, ended
 
     def observations(self) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from stable_baselines3.common.utils import get_system_info
 
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.engine.state import Arrays
+from sarsa_agent.faults import DivergenceError, damage_explained
 from sarsa_agent.sb3 import env_record
 from sarsa_agent.sb3.algorithm import Algorithm
 from sarsa_agent.storage import archive, values
@@ -42,15 +43,12 @@ class SavedAlgorithm(Algorithm):
         self._chooser.streams["random"], self._episodes.saved = state["predicting"], state["training"]
 
     def _stored_settings(self) -> dict[str, Any]:
-        names = [
-            name for name in (*self.declared, *self.arguments) if name != "device" and hasattr(self, name)
-        ]
-        settings = {name: getattr(self, name) for name in names}
+        names = [name for name in (*self.declared, *self.arguments) if name != "device"]
+        settings = {name: getattr(self, name) for name in names if hasattr(self, name)}
         for name in {"learning_rate", "epsilon"} & set(settings):
             settings[name] = as_schedule(name, settings[name])
-        return values.to_data(
-            settings | {"tensorboard_log": self.tensorboard_log and str(self.tensorboard_log)}
-        )
+        settings["tensorboard_log"] = self.tensorboard_log and str(self.tensorboard_log)
+        return values.to_data(settings)
 
     def get_parameters(self) -> dict[str, dict[str, Any]]:
         return {"policy": {name: array.copy() for name, array in self.current_trainer().parameters().items()}}
@@ -62,9 +60,7 @@ class SavedAlgorithm(Algorithm):
         own = self.current_trainer().parameters()
         is_stray = is_dict and set(load_path_or_dict) - {"policy"}
         if is_stray or set(given) - set(own) or (exact_match and set(own) - set(given)):
-            raise ValueError(
-                f"Expected {{'policy': parameters}} with the names {list(own)}; got {list(given)}."
-            )
+            raise ValueError(f"Expected {{'policy': ...}} with the names {list(own)}; got {list(given)}.")
         for name, array in given.items():
             if np.shape(array) != own[name].shape or not np.isfinite(np.asarray(array)).all():
                 raise ValueError(
@@ -73,7 +69,7 @@ class SavedAlgorithm(Algorithm):
                 )
         self._trainer.write_parameters(given)
 
-    def to_data(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def to_data(self) -> tuple[dict[str, Any], Arrays]:
         """What `archive.write` takes."""
         arrays, kind = self.current_trainer().parameters(), type(self)
         for name in [name for name, array in arrays.items() if not np.isfinite(array).all()][:1]:
@@ -85,7 +81,7 @@ class SavedAlgorithm(Algorithm):
             "observation_space": values.space_to_data(self.observation_space),
             "action_space": values.space_to_data(self.action_space),
             "settings": self._stored_settings(),
-            "env": env_record.to_data(self.env_record),
+            "env": self.env_record and env_record.to_data(self.env_record),
             "counters": {name: getattr(self, attribute) for name, attribute in _COUNTERS.items()},
             "state": self._state(),
         }, arrays
@@ -97,28 +93,17 @@ class SavedAlgorithm(Algorithm):
 
     @classmethod
     def from_data(
-        cls: Any,
-        data: dict[str, Any],
-        arrays: dict[str, np.ndarray],
-        env: Any = None,
-        force_reset: bool = True,
-        **settings: Any,
+        cls, data: dict[str, Any], arrays: Arrays, env: Any = None, force_reset: bool = True, **settings: Any
     ) -> Any:
         """The model that `to_data` described. `settings` replace stored ones."""
-        try:
-            missing = [
-                k for k, value in data["settings"].items() if not values.is_whole(value) and k not in settings
-            ]
+        with damage_explained():
+            missing = [k for k, v in data["settings"].items() if not values.is_whole(v) and k not in settings]
             if missing:
                 raise ValueError(
                     f"The model's {' and '.join(missing)} held your own code, which a file cannot store. "
                     f"Pass it again: load(path, {', '.join(f'{name}=...' for name in missing)})."
                 )
             model = cls._rebuilt(data, arrays, settings)
-        except (LookupError, AttributeError, TypeError, MemoryError) as error:
-            if isinstance(error, ValueError):
-                raise
-            raise ValueError(f"The saved model is damaged ({error!r}). Use another copy.") from error
         if "seed" in settings:
             model.set_random_seed(model.seed)
         if env is not None:
@@ -126,7 +111,7 @@ class SavedAlgorithm(Algorithm):
         return model
 
     @classmethod
-    def _rebuilt(cls, data: dict[str, Any], arrays: dict[str, np.ndarray], replaced: dict[str, Any]) -> Any:
+    def _rebuilt(cls, data: dict[str, Any], arrays: Arrays, replaced: dict[str, Any]) -> Any:
         """As in SB3, the constructor is given little, since a subclass's may fill in settings of its own."""
         settings = data["settings"] | replaced
         taken = {name: settings.pop(name) for name in (*cls.arguments, "device") if name in settings}
@@ -166,10 +151,8 @@ class SavedAlgorithm(Algorithm):
         if print_system_info:
             get_system_info()
         data, arrays = archive.read(path)
-        is_named = (
-            data.get(registry.MODULE) and data.get("algorithm") == cls.__name__ and not registry.is_stock(cls)
-        )
-        kind = cls if is_named else archive.stored_class(data)
+        is_named = data.get(registry.MODULE) and data.get("algorithm") == cls.__name__
+        kind = cls if is_named and not registry.is_stock(cls) else archive.stored_class(data)
         if issubclass(kind, cls):
             cls = kind
         elif not issubclass(cls, kind):

@@ -1,23 +1,19 @@
 """A learner's settings: each is declared once, and is then a keyword, an attribute and a line of `help`."""
 
 import inspect
+from inspect import Parameter
 from typing import Any, ClassVar
 
-from sarsa_agent.errors import UnknownSetting
+from sarsa_agent.faults import UnknownSetting
 from sarsa_envs import checks, registry
 from sarsa_envs.portable.origins import package_of
 from sarsa_envs.settings import Setting
 
 SB3_SETTINGS = ("stats_window_size", "tensorboard_log", "verbose", "seed", "device")
-LIBRARIES = (
-    "sarsa_agent",
-    "stable_baselines3",
-    "abc",
-    "builtins",
-)  # that a stock learner's classes come from
+LIBRARIES = ("sarsa_agent", "stable_baselines3", "abc", "builtins")  # of a stock learner's classes
 _OF_ANY_LEARNER = {"lr_schedule"}
 _NOT_SETTINGS = ("self", "policy", "env", "_init_setup_model")
-_KEYWORD, _POSITIONAL = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
+_KEYWORD, _POSITIONAL = Parameter.KEYWORD_ONLY, Parameter.POSITIONAL_OR_KEYWORD
 
 
 class Configurable:
@@ -30,16 +26,12 @@ class Configurable:
         for name, value in own.items():
             own[name] = value.annotated(inspect.get_annotations(cls).get(name, Any))
             setattr(cls, name, value.default)
-        cls.declared = {
-            k: v for base in cls.__bases__[::-1] for k, v in getattr(base, "declared", {}).items()
-        } | own
-        cls.declared = dict(sorted(cls.declared.items(), key=lambda item: item[0] in SB3_SETTINGS))
+        inherited = {k: v for base in cls.__bases__[::-1] for k, v in getattr(base, "declared", {}).items()}
+        cls.declared = dict(sorted((inherited | own).items(), key=lambda item: item[0] in SB3_SETTINGS))
         if registry.is_stock(cls):
             _OF_ANY_LEARNER.update(own)
-        users = [
-            base for base in cls.__mro__ if package_of(base) not in LIBRARIES and "__init__" in vars(base)
-        ]
-        written = [init for base in users if not hasattr(init := vars(base)["__init__"], "is_spelled_out")]
+        inits = [vars(base).get("__init__") for base in cls.__mro__ if package_of(base) not in LIBRARIES]
+        written = [init for init in inits if init and not hasattr(init, "is_spelled_out")]
         listed = [each for init in written for each in inspect.signature(init).parameters.values()]
         named = {each.name for each in listed if each.kind in (_KEYWORD, _POSITIONAL)}
         cls.arguments, cls.has_own_init = sorted(named - {*cls.declared, *_NOT_SETTINGS}), bool(written)
@@ -66,27 +58,17 @@ class Configurable:
 
 def _spell_out(cls: Any) -> None:
     """Give the class an `__init__` whose signature and docstring list its settings."""
-
     inherited = inspect.unwrap(cls.__init__)
 
     def __init__(self: Any, *arguments: Any, **settings: Any) -> None:
         inherited(self, *arguments, **settings)
 
-    leading = [
-        inspect.Parameter("self", _POSITIONAL),
-        inspect.Parameter("policy", _POSITIONAL, annotation=str),
-        inspect.Parameter("env", _POSITIONAL, default=None),
-    ]
-    listed = [
-        inspect.Parameter(
-            name,
-            _POSITIONAL if name == "learning_rate" else _KEYWORD,
-            default=getattr(cls, name),
-            annotation=setting.annotation,
-        )
-        for name, setting in cls.declared.items()
-    ]
-    signature = inspect.Signature(sorted([*leading, *listed], key=lambda each: each.kind))
+    listed = [Parameter("self", _POSITIONAL), Parameter("policy", _POSITIONAL, annotation=str)]
+    listed.append(Parameter("env", _POSITIONAL, default=None))
+    for name, setting in cls.declared.items():
+        kind = _POSITIONAL if name == "learning_rate" else _KEYWORD
+        listed.append(Parameter(name, kind, default=getattr(cls, name), annotation=setting.annotation))
+    signature = inspect.Signature(sorted(listed, key=lambda each: each.kind))
     vars(__init__).update(__signature__=signature, __wrapped__=inherited, is_spelled_out=True)
     lines = {"policy": " or ".join(f'"{name}"' for name in cls.policy_aliases) + "."}
     lines["env"] = "An id, a Gymnasium env or a VecEnv."

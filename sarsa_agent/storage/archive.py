@@ -19,17 +19,8 @@ from sarsa_envs.files import atomic_path
 FORMAT = "sarsa-suite model"
 VERSION = 2
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    AttributeError,
-    TypeError,
-    ValueError,
-    RuntimeError,
-    MemoryError,
-)
+_BAD_ZIP = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError
+_BAD_DATA = LookupError, AttributeError, TypeError, ValueError
 Location = str | os.PathLike[str] | io.BufferedIOBase
 
 
@@ -67,16 +58,15 @@ def read(path: Location) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with zipfile.ZipFile(path) as file:
             names = [name for name in file.namelist() if name.endswith(".npy")]
             members = {name: _read_array(file, name) for name in names}
-            content = json.loads(
-                file.read("model.json"), object_hook=lambda d: members[d["$array"]] if "$array" in d else d
-            )
+            text = file.read("model.json")
+        content = json.loads(text, object_hook=lambda d: members[d["$array"]] if "$array" in d else d)
         if content["format"] != FORMAT:
             raise ValueError("it has another format")
         is_newer, data = content["version"] > VERSION, dict(content["data"])
         arrays = {name[7:-4]: array for name, array in members.items() if name.startswith("arrays/")}
         if content["version"] == 1:
             data, arrays = migrations.from_format_1(data, arrays)
-    except _DAMAGE as error:
+    except _BAD_ZIP + _BAD_DATA as error:
         raise ValueError(
             f"{path} is cut off, damaged, or not a model saved by sarsa_agent ({error}). Use another copy; "
             "SB3's own models open with their class, as in DQN.load(path)."

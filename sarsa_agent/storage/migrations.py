@@ -1,4 +1,4 @@
-"""Models of earlier formats, as data of the present one. The names here are those of files, and never change."""
+"""Models of earlier formats, as data of the present one. The names here are those in files."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ _LEARNED = {
     "A": "rule.LeastSquares.A",
     "b": "rule.LeastSquares.b",
 }
+_MEMORY = {"TrueOnline": "rule.TrueOnline.old_value", "Emphatic": "rule.trace.Emphatic.followon"}
 _WAITING = {"rewards": "rewards", "ratios": "ratios", "indices": "indices", "values": "numbers"}
 
 
@@ -30,9 +31,8 @@ def from_format_1(data: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any],
         state["training"] = state["training"] | {"episodes": _episodes(episodes, data["algorithm"], settings)}
     learned = {_LEARNED.get(name, name): np.atleast_1d(array) for name, array in arrays.items()}
     if "is_unsolved" in learned:
-        learned["rule.LeastSquares.solved_with"] = np.where(
-            learned.pop("is_unsolved"), -1.0, settings["regularisation"]
-        )
+        is_unsolved = learned.pop("is_unsolved")
+        learned["rule.LeastSquares.solved_with"] = np.where(is_unsolved, -1.0, settings["regularisation"])
     return data | {"state": state}, learned
 
 
@@ -49,10 +49,8 @@ def _episodes(episodes: dict[str, Any], learner: str, settings: dict[str, Any]) 
         z = f"{path}{'trace.' if rule in ('Traces', 'Emphatic') else ''}z.SparseVector."
         arrays |= {z + "length": old["trace_counts"][:, None], z + "floor": np.zeros((n, 1))}
         arrays |= {z + "indices": old["trace_indices"], z + "amounts": old["trace_amounts"]}
-    if kept := {"TrueOnline": "rule.TrueOnline.old_value", "Emphatic": "rule.trace.Emphatic.followon"}.get(
-        rule
-    ):
-        arrays[kept] = old["memory"][:, None]
+    if rule in _MEMORY:
+        arrays[_MEMORY[rule]] = old["memory"][:, None]
     # Its traces had already been decayed for the next step, so this coefficient undoes the decay to come.
     carry = np.full(n, 1 / (settings.get("gamma", 1) * settings.get("trace_decay", 0) or 1))
     memory = {"arrays": arrays, "counts": counts}

@@ -38,12 +38,10 @@ def _by_name(name: str) -> Any:
         return found[checks.one_of(f"class in {module}", attribute, found)]
     imported = {cls.__name__.lower(): cls for cls in _descendants(BaseAlgorithm) if not is_ours(cls)}
     plain = name.lower().replace("-", "").replace("_", "")
+    if plain in imported and not registry.stock_name("learner", name):
+        return imported[plain]
     try:
-        return (
-            imported[plain]
-            if plain in imported and not registry.stock_name("learner", name)
-            else registry.find("learner", name)
-        )
+        return registry.find("learner", name)
     except ValueError:
         choices = [*registry.stock_names("learner"), *BASELINES]
         raise ValueError(checks.unknown("algorithm", plain, map(str.lower, choices))) from None
@@ -64,15 +62,10 @@ def is_ours(algorithm: Algorithm) -> bool:
 def learns_as_stock(algorithm: Algorithm) -> bool:
     """Whether it is one of ours, or a subclass that replaces no method through which a run goes."""
     stock = [kind for kind in algorithm.__mro__ if registry.is_stock(kind)]
-    return bool(stock) and not any(
-        name not in _FREE_TO_REPLACE
-        and any(hasattr(kind, name) for kind in stock)
-        and hasattr(member, "__get__")
-        for kind in algorithm.__mro__
-        if package_of(kind) not in LIBRARIES
-        for name, member in vars(kind).items()
-        if name not in getattr(algorithm, "declared", ())
-    )
+    users = [vars(kind) for kind in algorithm.__mro__ if package_of(kind) not in LIBRARIES]
+    methods = {name for members in users for name in members if hasattr(members[name], "__get__")}
+    methods -= {*_FREE_TO_REPLACE, *getattr(algorithm, "declared", ())}
+    return bool(stock) and not any(hasattr(kind, name) for kind in stock for name in methods)
 
 
 def parameters(algorithm: Algorithm) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Running the suite's compiled learners, many seeds and settings in lockstep."""
 
 import contextlib
+import itertools
 import math
+import operator
 import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
@@ -9,16 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sarsa_agent.studies.algorithms import learns_as_stock
-from sarsa_agent.studies.evaluation import TIME_LIMIT, Evaluator, evaluation_seed
+from sarsa_agent.studies.evaluation import TIME_LIMIT, evaluation_seed
 from sarsa_agent.studies.global_generators import seeded_globals
 from sarsa_agent.studies.outcomes import Outcome
 from sarsa_agent.studies.population import Population, lockstep_key
-from sarsa_agent.studies.protocol import LONGEST_EPISODE, Protocol, is_online
-from sarsa_agent.studies.scorekeeper import Scorekeeper, Totals
-from sarsa_agent.studies.scores import users_score, weight_score
+from sarsa_agent.studies.protocol import Heed, Protocol, is_online
+from sarsa_agent.studies.scorekeeper import Scorekeeper
+from sarsa_agent.studies.scores import scorer, weight_score
 from sarsa_agent.studies.setups import Setup, idle_env, template
 from sarsa_agent.studies.single_runs import run_alone
-from sarsa_agent.studies.stopwatch import Stopwatch
 from sarsa_envs.analysis.model import time_limit_of
 from sarsa_envs.env import TaskEnv
 from sarsa_envs.portable import NotPortable
@@ -63,8 +64,7 @@ def _model_of(setup: Setup, seed: int) -> Any:
         return setup.recipe.make_model(seed, idle_env(setup))
 
 
-def run_in_batch(runs: Sequence[Run], heed: Callable[[], None]) -> list[Outcome]:
-    """`heed` is called often, and raises if the study has been stopped."""
+def run_in_batch(runs: Sequence[Run], heed: Heed) -> list[Outcome]:
     outcomes = [Outcome(setup.key, seed, "compiled") for setup, seed in runs]
     try:
         with contextlib.ExitStack() as cleanup, np.errstate(over="ignore", invalid="ignore"):
@@ -79,94 +79,65 @@ def run_in_batch(runs: Sequence[Run], heed: Callable[[], None]) -> list[Outcome]
 
 
 class _Batch:
-    def __init__(self, runs: Sequence[Run], cleanup: contextlib.ExitStack, heed: Callable[[], None]) -> None:
-        self.setups, self.seeds = [setup for setup, _ in runs], [seed for _, seed in runs]
-        self.models = [_model_of(*run) for run in runs]
+    def __init__(self, runs: Sequence[Run], cleanup: contextlib.ExitStack, heed: Heed) -> None:
+        self.models, self.seeds = [_model_of(*run) for run in runs], [seed for _, seed in runs]
+        self.setups = {model: setup for model, (setup, _) in zip(self.models, runs, strict=True)}
         for model, seed in zip(self.models, self.seeds, strict=True):
             if model.has_own_init and (model.seed != seed or model.num_timesteps or not lockstep_key(model)):
                 raise NotPortable("its constructor has changed the run")
-        self.protocol, self.cleanup, self.heed = self.setups[0].protocol, cleanup, heed
+        self.protocol, self.cleanup, self.heed = runs[0][0].protocol, cleanup, heed
 
     def run(self, outcomes: list[Outcome]) -> None:
-        protocol, before = self.protocol, 0
+        protocol = self.protocol
         if protocol.timed:
             began = time.thread_time()
-            self._new_population().advance(steps=1)
+            Population(self.models, self.seeds, protocol.total_steps).advance(steps=1)
             outcomes[0].compile_seconds = time.thread_time() - began
         score, keeper = self._scorer(), Scorekeeper(protocol, outcomes)
         self.cleanup.callback(keeper.close)
-        clock = self.cleanup.enter_context(Stopwatch())
-        clock.start()
-        population = self._new_population()
-        for position in protocol.stops:
-            if position > before:
-                population.advance(**{protocol.unit: position - before})
-            clock.stop()
-            seconds = clock.reading_with(lambda: population.weights) if protocol.timed else np.nan
-            for run, error in enumerate(population.errors if population.has_errors else ()):
-                if error:
-                    keeper.fail(run, error)
-            keeper.note(position, score(population), population.steps, seconds)
+        self.cleanup.enter_context(keeper.clock).start()
+        runs = Population(self.models, self.seeds, protocol.total_steps, self.heed)
+        for before, position in itertools.pairwise([0, *protocol.stops]):
+            runs.advance(**{protocol.unit: position - before})
+            for run, error in runs.errors.items():
+                keeper.fail(run, error)
+            keeper.measure(position, runs.steps, runs, lambda: score(runs))
             if keeper.is_over:
                 break
-            before = position
-            clock.start()
 
-    def _new_population(self) -> Population:
-
-        longest = LONGEST_EPISODE if self.protocol.unit == "episodes" else None
-        return Population(
-            self.models, self.seeds, self.protocol.total_steps, longest_episode=longest, heed=self.heed
-        )
-
-    def _scorer(self) -> Callable[[Any], Any]:
-        name = self.protocol.score
-        if name == "return":
-            return self._evaluator()
-        if callable(name):
-            return self._each_trained(lambda model, _: users_score(name, model))
+    def _scorer(self) -> Callable[[Population], Any]:
+        protocol, name, env = self.protocol, self.protocol.score, self.models[0].env.envs[0]
         if is_online(name):
-            return lambda runs: Totals(runs.steps, runs.reward_sums, *runs.whole_episodes)
-        parts = [  # a model's runs are neighbours
-            (
-                weight_score(name, model, self.setups[i := self.models.index(model)]),
-                i,
-                self.models.count(model),
-            )
-            for model in dict.fromkeys(self.models)
-        ]
+            return lambda runs: runs.totals
+        if isinstance(name, str) and name != "return":
+            return self._by_weights(name)
+        if name == "return":
+            n_episodes = protocol.eval_episodes
+            limit = protocol.eval_limit or time_limit_of(env) or TIME_LIMIT
+            if protocol.quick_evaluation:
+                seeds = [evaluation_seed(seed) for seed in self.seeds]
+                return lambda runs: runs.evaluate(n_episodes, seeds, limit).mean(axis=1)
+            if isinstance(env.unwrapped, TaskEnv):  # compiled, its episodes are the env's own to the bit
+                each = [[evaluation_seed(seed, k) for seed in self.seeds] for k in range(n_episodes)]
+                return lambda runs: np.hstack([runs.evaluate(1, seeds, limit) for seeds in each]).mean(axis=1)
+        return self._as_models()
 
-        def of_weights(runs: Any) -> np.ndarray:
-            weights = runs.weights
-            return np.concatenate([score(weights[i : i + n]) for score, i, n in parts])
+    def _by_weights(self, name: str) -> Callable[[Population], Any]:
+        scores = [weight_score(name, model, setup) for model, setup in self.setups.items()]
+        starts = [self.models.index(model) for model in self.setups]  # a model's runs are neighbours
+        return lambda runs: np.concatenate([*map(operator.call, scores, np.split(runs.weights, starts[1:]))])
 
-        return of_weights
+    def _as_models(self) -> Callable[[Population], Any]:
+        score = scorer(self.setups[self.models[0]], self.models[0], self.cleanup, self.heed)
+        copies = {model: setup.recipe.make_model(model.seed) for model, setup in self.setups.items()}
 
-    def _each_trained(self, score: Callable[[Any, int], float]) -> Callable[[Any], Any]:
-        """Calls `score(model, seed)` with each run as a model."""
-        owners = dict(zip(self.models, self.setups, strict=True))
-        copies = {model: setup.recipe.make_model(model.seed) for model, setup in owners.items()}
-
-        def of_each(runs: Any) -> np.ndarray:
+        def of_each(runs: Population) -> np.ndarray:
             scores = np.full(len(self.seeds), np.nan)
-            for run, error in enumerate(runs.errors):
-                if not error:
-                    model, seed = copies[self.models[run]], self.seeds[run]
-                    runs.copy_into(model, run)
-                    model.set_random_seed(seed)
-                    scores[run] = score(model, seed)
+            for run in sorted(set(range(len(scores))) - runs.errors.keys()):
+                model, seed = copies[self.models[run]], self.seeds[run]
+                runs.copy_into(model, run)
+                model.set_random_seed(seed)
+                scores[run] = score(model, seed)
             return scores
 
         return of_each
-
-    def _evaluator(self) -> Callable[[Any], Any]:
-        n_episodes, env = self.protocol.eval_episodes, self.models[0].env.envs[0]
-        limit = self.protocol.eval_limit or time_limit_of(env) or TIME_LIMIT
-        seeds = np.array([evaluation_seed(seed) for seed in self.seeds])
-        if self.protocol.quick_evaluation:
-            return lambda runs: runs.evaluate(n_episodes, seeds.tolist(), limit).mean(axis=1)
-        if isinstance(env.unwrapped, TaskEnv):  # compiled, its episodes are the env's own to the bit
-            each = [(seeds + episode).tolist() for episode in range(n_episodes)]
-            return lambda runs: np.hstack([runs.evaluate(1, starts, limit) for starts in each]).mean(axis=1)
-        evaluator = Evaluator(self.setups[0].recipe, n_episodes, self.protocol.eval_limit, self.heed)
-        return self._each_trained(self.cleanup.enter_context(evaluator).mean_return)

@@ -20,9 +20,8 @@ def dotted(settings: dict[str, Any] | None) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in (settings or {}).items():
         is_table = isinstance(value, dict) and not ("." in name and {"low", "high"} <= value.keys())
-        if is_table and (
-            name == "env" or (name.split(".")[0] in _PARTS and not isinstance(value.get("kind"), str | type))
-        ):
+        is_part = is_table and name.split(".")[0] in _PARTS
+        if (is_table and name == "env") or (is_part and not isinstance(value.get("kind"), str | type)):
             flat |= dotted({f"{name}.{part}": item for part, item in value.items()})
         else:
             flat[name] = value
@@ -69,14 +68,11 @@ def _draw(axis: Any, rng: np.random.Generator) -> Any:
     return math.floor(value) if axis.get("whole") else float(f"{value:.6g}")
 
 
-def build_recipe(
-    spec: Any, algorithm: Algorithm, values: dict[str, Any], env_args: dict[str, Any] | None = None
-) -> Recipe:
-    """Sort `name`, `features.name`, `optimizer.name` and the like to the learner, and `env.name` to its env."""
+def build_recipe(spec: Any, algorithm: Algorithm, values: dict[str, Any], env_args: Any = None) -> Recipe:
+    """Sort `name`, `features.name` and the like to the learner, and `env.name` to its env."""
     env_args, own = (env_args or {}) | _under("env.", values), getattr(algorithm, "declared", {})
-    settings = {
-        k: v for k, v in values.items() if not k.startswith(tuple(f"{name}." for name in ("env", *_PARTS)))
-    }
+    prefixes = tuple(f"{name}." for name in ("env", *_PARTS))
+    settings = {name: value for name, value in values.items() if not name.startswith(prefixes)}
     for role in _PARTS:
         given, changes = settings.get(role), _under(f"{role}.", values)
         if changes and given is None and "kind" not in changes:
@@ -84,9 +80,7 @@ def build_recipe(
                 given = bind_to_env(None, Recipe(spec, algorithm, {}, env_args).make_env()).description
             elif (given := getattr(algorithm, role, None)) is None:
                 raise ValueError(f"{algorithm.__name__} has no {role} to vary. Name a kind in fixed.")
-        if changes or _names_a_users(
-            role, given
-        ):  # which a worker may not know by name, and edits would miss
+        if changes or _names_a_users(role, given):  # a worker may not know the name, and edits would miss it
             settings[role] = declared.changed(role, given, changes)
     return Recipe(spec, algorithm, checked_settings(algorithm, settings), env_args)
 

@@ -3,22 +3,18 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from sarsa_agent.env_ids import EnvLike, creator_of
 from sarsa_agent.studies.algorithms import Algorithm, find_algorithm
 from sarsa_agent.studies.candidates import build_recipe
 from sarsa_agent.studies.env_copies import is_as_registered, study_spec
-from sarsa_agent.studies.execution import check_size, execute, plan
-from sarsa_agent.studies.identity import Identity
-from sarsa_agent.studies.manifest import Arm, Folder, claim, new_manifest, new_protocol, new_setup
-from sarsa_agent.studies.protocol import Protocol, Score, Spacing, measured_positions, seed_list
+from sarsa_agent.studies.execution import Workers, check_size
+from sarsa_agent.studies.protocol import Protocol, Score, Spacing, measured_positions, new_protocol, seed_list
 from sarsa_agent.studies.results import Comparison
 from sarsa_agent.studies.setups import Recipe
-from sarsa_agent.studies.targets import find_targets
+from sarsa_agent.studies.study import Folder, Study, find_targets
 from sarsa_agent.studies.tuning import find_tuning
-from sarsa_agent.studies.workers import Workers
 from sarsa_envs import checks
 
 
@@ -75,47 +71,23 @@ def compare(
         threshold = {study_spec(env).id: value for env, value in threshold.items()}
         for env_id in threshold:
             checks.one_of("env in threshold", env_id, [spec.id for spec in specs])
-    bare = [Recipe(specs[0], algorithm) for algorithm in algorithms]
-    protocol = new_protocol(
-        bare,
-        (steps, episodes, checkpoints, measurements),
-        (score, higher_is_better),
-        (eval_episodes, eval_limit),
-        timed,
-        False,
-    )
+    spending = steps, episodes, checkpoints, measurements
+    scoring = score, higher_is_better, eval_episodes, eval_limit
+    protocol = new_protocol(algorithms, spending, scoring, timed, quick_evaluation=False)
     check_size(len(specs) * len(entrants), len(seeds), len(protocol.positions) + len(protocol.measured))
 
-    arms, env_args, identity = [], env_args or {}, Identity()
+    study, env_args = Study(protocol, seeds, stop_when_solved), env_args or {}
     for spec in specs:
-        identity.describe(creator_of(spec))  # before making an env can change its globals
+        study.identity.describe(creator_of(spec))  # before making an env can change its globals
         is_other_env = bool(env_args) or not is_as_registered(spec)
         level = threshold.get(spec.id) if isinstance(threshold, dict) else threshold
         targets = find_targets(Recipe(spec, algorithms[0], {}, env_args), protocol, level, True)
         for entrant, algorithm, label in zip(entrants, algorithms, labels, strict=True):
             given = entrant.settings | ({} if entrant.features is None else {"features": entrant.features})
-            tuning = find_tuning(algorithm, spec.id, entrant.tuned, given)
-            if protocol.unit == "episodes":
-                tuning = tuning.without_schedules(algorithm, given)
-            tuning = tuning.edited(given, is_other_env)
+            tuning = find_tuning(algorithm, spec.id, entrant.tuned, given, protocol.unit, is_other_env)
             recipe = build_recipe(spec, algorithm, tuning.settings, env_args)
-            setup = new_setup(
-                recipe,
-                _own_budget(protocol, entrant.steps, measurements),
-                targets,
-                stop_when_solved,
-                identity,
-            )
-            arms.append(Arm(label, setup, tuning, targets))
-    groups = plan([arm.setup for arm in arms], [arm.label for arm in arms])
-    manifest = new_manifest("compare", arms, protocol, seeds)
-    with claim(out, manifest, identity.study) as saved:
-        results = Comparison(
-            manifest, execute(groups, seeds, workers, None if out is None else Path(out), saved)
-        )
-        if out is not None:
-            results.save(out)
-    return results
+            study.add(label, recipe, tuning, targets, _own_budget(protocol, entrant.steps, measurements), {})
+    return study.run(Comparison, workers, out, job="compare")
 
 
 def _listed(name: str, value: Any) -> list[Any]:

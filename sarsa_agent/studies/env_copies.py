@@ -26,9 +26,8 @@ def study_spec(env: EnvLike) -> EnvSpec:
     copier, spec = EnvCopier(env), env.spec
     if spec is None:
         return EnvSpec(type(env.unwrapped).__name__, copier, max_episode_steps=time_limit_of(env))
-    spec = replace(
-        spec, additional_wrappers=tuple(w for w in spec.additional_wrappers if w.name not in ONLOOKERS)
-    )
+    wrappers = tuple(wrapper for wrapper in spec.additional_wrappers if wrapper.name not in ONLOOKERS)
+    spec = replace(spec, additional_wrappers=wrappers)
     with contextlib.suppress(Exception):  # a spec that makes no env cannot make this one
         fresh = EnvCopier(make_env(spec, {}))
         for is_reset in (False, True):
@@ -47,9 +46,8 @@ def is_as_registered(spec: EnvSpec) -> bool:
 
 def _task_of(spec: EnvSpec) -> str:
     arguments = sorted(item for item in spec.kwargs.items() if item[0] != "render_mode")
-    return Fingerprint(
-        (arguments, spec.max_episode_steps, [each.name for each in spec.additional_wrappers])
-    ).digest
+    wrappers = [each.name for each in spec.additional_wrappers]
+    return Fingerprint((arguments, spec.max_episode_steps, wrappers)).digest
 
 
 class EnvCopier:
@@ -57,12 +55,14 @@ class EnvCopier:
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         try:
-            self._kept = _copy(env, keeps_limits=True)
+            self._kept, layers = _copy(env, keeps_limits=True), (*wrappers_of(env), env.unwrapped)
+            if not set(map(id, layers)).isdisjoint(Fingerprint(self._kept).seen):
+                raise ValueError("it holds a function that refers to the env itself")
         except Exception as error:
-            raise ValueError(_cannot_copy(f"{type(error).__name__}: {error}")) from error
-        layers = {id(layer) for layer in (*wrappers_of(env), env.unwrapped)}
-        if not layers.isdisjoint(Fingerprint(self._kept).seen):
-            raise ValueError(_cannot_copy("it holds a function that refers to the env itself"))
+            raise ValueError(
+                f"A study needs copies of the env, and this one cannot be copied ({type(error).__name__}: "
+                f"{error}). Register a function that makes it, with gym.register, and pass that id."
+            ) from error
 
     def __call__(self, max_episode_steps: int | None = None, **arguments: Any) -> gym.Env[Any, Any]:
         if arguments:
@@ -87,19 +87,11 @@ class EnvCopier:
         return found
 
 
-def _cannot_copy(cause: str) -> str:
-    return (
-        f"A study needs copies of the env, and this one cannot be copied ({cause}). Register a function that "
-        "makes it, with gym.register, and pass that id."
-    )
-
-
 def _copy(env: gym.Env[Any, Any], keeps_limits: bool) -> gym.Env[Any, Any]:
     """A deep copy without windows, and without the wrappers that only watch, as they may hold files."""
     base = env.unwrapped
-    copies: dict[int, Any] = {
-        id(v): None for v in vars(base).values() if type(v).__module__.startswith("pygame")
-    }
+    windows = [each for each in vars(base).values() if type(each).__module__.startswith("pygame")]
+    copies: dict[int, Any] = dict.fromkeys(map(id, windows))
     twin = copy.deepcopy(base, copies)
     for name, value in vars(base).items() if isinstance(base, EzPickle) else ():
         with contextlib.suppress(TypeError):  # a physics engine's objects are made anew at each reset

@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, model_validator
 
 from sarsa_agent.studies.comparison import Learner, compare
 from sarsa_agent.studies.folder import JOURNAL, MANIFEST, read_journal, read_manifest
-from sarsa_agent.studies.results import Comparison
-from sarsa_agent.studies.search import Sweep, sweep
+from sarsa_agent.studies.results import Comparison, Sweep
+from sarsa_agent.studies.search import sweep
 from sarsa_envs import checks
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
@@ -22,9 +22,7 @@ File = str | os.PathLike[str]
 
 def _names_no_module(name: Any) -> Any:
     if isinstance(name, str) and ":" in name.removeprefix("sarsa_envs:"):
-        raise ValueError(
-            "a study file imports nothing; give the bare name, and import its module with --import"
-        )
+        raise ValueError("a study file imports nothing; give the bare name, and its module to --import")
     return name
 
 
@@ -91,9 +89,7 @@ class _Study(Strict):
 
 class _Comparison(_Study):
     envs: Name | list[Name]
-    learners: list[
-        Annotated[_Learner, BeforeValidator(lambda v: {"algorithm": v} if isinstance(v, str) else v)]
-    ]
+    learners: list[Annotated[_Learner, BeforeValidator(lambda v: {"algorithm": v} if type(v) is str else v)]]
     env_args: Table | None = None
     threshold: Number | dict[Name, Number] | None = None
     timed: Flag | None = None

@@ -13,7 +13,7 @@ from typing import Any
 import filelock
 import pandas as pd
 
-from sarsa_agent.studies.outcomes import FINISHED, SCORE, Outcome
+from sarsa_agent.studies.outcomes import FINISHED, SCORE, Outcome, Outcomes, RunId
 from sarsa_envs.files import atomic_path
 
 FORMAT = 2
@@ -22,7 +22,6 @@ SPARE_MANIFEST = ".study.json"  # the journal means nothing without a manifest
 TABLES = ("runs", "curves", "summary", "pairs", "confirmation")
 _DERIVED = (*(f"{name}.csv" for name in TABLES), PLOT)
 _IN_A_MANIFEST = ("format", "job", "seeds", "unit", "positions", "score", "sign", "timed", "arms")
-RunId = tuple[str, int]  # a setup's key and a seed
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -34,9 +33,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
         except (OSError, ValueError, KeyError, TypeError):
             continue
         if found not in range(1, FORMAT + 1):
-            raise ValueError(
-                f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade sarsa-suite."
-            )
+            raise ValueError(f"{folder} has format {found}, past this release's. Upgrade sarsa-suite.")
         if all(name in manifest for name in _IN_A_MANIFEST):
             return _from_format_1(manifest) if found == 1 else manifest
     return None
@@ -49,14 +46,14 @@ def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest | {"measured": measured, "scores_are_windows": True}
 
 
-def read_journal(folder: Path, manifest: dict[str, Any]) -> tuple[dict[RunId, Outcome], dict[RunId, int]]:
+def read_journal(folder: Path, manifest: dict[str, Any]) -> tuple[Outcomes, dict[RunId, int]]:
     """A study's saved runs, and the line of each whose record is damaged.
 
     A line that a crash cut short is passed over. Format 1 left the journal behind when it set a study aside.
     """
     is_left_behind = manifest["format"] == 1 and folder.resolve().parent.name == "earlier"
     arms = {arm["key"]: arm for arm in manifest["arms"]}
-    outcomes, damaged = dict[RunId, Outcome](), dict[RunId, int]()
+    outcomes, damaged = Outcomes(), dict[RunId, int]()
     for number, (data, _) in enumerate(_lines(folder.resolve().parents[1] if is_left_behind else folder), 1):
         if data.get("key") in arms:
             run = data["key"], data["seed"]
@@ -80,10 +77,8 @@ def _lines(folder: Path) -> Iterator[tuple[dict[str, Any], bytes]]:
 
 
 def _checked(outcome: Outcome, arm: dict[str, Any], manifest: dict[str, Any]) -> Outcome:
-    expected = (
-        bisect.bisect(manifest["positions"], arm["budget"]),
-        len(manifest["measured"][str(arm["budget"])]),
-    )
+    budget = arm["budget"]
+    expected = bisect.bisect(manifest["positions"], budget), len(manifest["measured"][str(budget)])
     counts = outcome.curve.shape[1], outcome.measures.shape[1]
     is_stopped = False
     if manifest["stop_when_solved"] and all(counts):
@@ -104,9 +99,7 @@ def append_to_journal(folder: Path, outcomes: Sequence[Outcome]) -> None:
 
 
 @contextlib.contextmanager
-def claim(
-    folder: Path, manifest: dict[str, Any], is_current: Callable[[Outcome], bool]
-) -> Iterator[dict[RunId, Outcome]]:
+def claim(folder: Path, manifest: dict[str, Any], is_current: Callable[..., bool]) -> Iterator[Outcomes]:
     """Hold `folder` for one study, and give its saved runs. Other results there are set aside, never lost."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / ".lock")
@@ -140,9 +133,7 @@ def _set_aside(folder: Path, manifest: dict[str, Any]) -> None:
     for name in (MANIFEST, SPARE_MANIFEST, *_DERIVED):
         if (folder / name).exists():
             (folder / name).replace(place / name)
-    warnings.warn(
-        f"{folder} held a study with other settings, code or files. It is now in {place}.", stacklevel=1
-    )
+    warnings.warn(f"{folder} held a study with other settings, code or files, now in {place}.", stacklevel=1)
 
 
 def _write_lines(source: Path, target: Path, is_kept: Callable[[dict[str, Any]], bool]) -> None:

@@ -59,13 +59,10 @@ class Identity:
                 return f"{text}#{self._code(spec).digest}"
             return text
         if value is None or type(value) in (bool, int, float):
-            return (
-                str(value) if type(value) is int and abs(value) >= 2**53 else value
-            )  # a digest reads floats
+            return str(value) if type(value) is int and abs(value) >= 2**53 else value  # digests read floats
         if declared.is_declared(value) or (isinstance(value, FeatureMap) and registry.is_stock(type(value))):
-            value = declared.as_table(value) | (
-                {} if registry.is_stock(type(value)) else {registry.MODULE: type(value)}
-            )
+            code_of_part = {} if registry.is_stock(type(value)) else {registry.MODULE: type(value)}
+            value = declared.as_table(value) | code_of_part
         if type(value) is dict and len(value) <= _MAX_LISTED:
             return {str(name): self.describe(item, found) for name, item in value.items()}
         if type(value) in (list, tuple, range) and len(value) <= _MAX_LISTED:

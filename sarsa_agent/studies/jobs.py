@@ -12,6 +12,7 @@ from sarsa_agent.studies import read_files
 from sarsa_agent.studies.batches import Run, run_in_batch
 from sarsa_agent.studies.identity import Code
 from sarsa_agent.studies.outcomes import Outcome
+from sarsa_agent.studies.protocol import Heed
 from sarsa_agent.studies.single_runs import run_alone
 
 
@@ -21,7 +22,7 @@ class Job(NamedTuple):
     runs: list[Run]
     is_batch: bool
 
-    def do(self, heed: Callable[[], None] = lambda: None) -> list[Outcome]:
+    def do(self, heed: Heed = lambda: None) -> list[Outcome]:
         with read_files.recording(setup.task for setup in dict(self.runs) if setup.may_read_files):
             outcomes = run_in_batch(self.runs, heed) if self.is_batch else [run_alone(*self.runs[0], heed)]
         files = {setup: setup.files() or None for setup in dict(self.runs)}
@@ -37,23 +38,20 @@ class Job(NamedTuple):
 
 
 Deal = Callable[[int], list[Job]]  # the jobs, for this many workers
+Done = Iterator[tuple[Job, Any]]
 
 
-def as_done(
-    jobs: Iterable[Job],
-    submit: Callable[[Job], Any],
-    most: int,
-    look: Callable[[Iterable[Any]], None] = lambda _: None,
-) -> Iterator[tuple[Job, Any]]:
-    """Each job with its finished future. At most `most` are out at once, and Ctrl-C gets through."""
+def as_done(jobs: Iterable[Job], submit: Callable[[Job], Any], most: int, look: Any = None) -> Done:
+    """Each job with its finished future. At most `most` are out at once, for `look` to see."""
     waiting, out = iter(jobs), dict[Any, Job]()
     while True:
         while len(out) < most and (job := next(waiting, None)):
             out[submit(job)] = job
         if not out:
             return
-        look(out)
-        for future in futures.wait(out, 0.2, futures.FIRST_COMPLETED).done:
+        if look:
+            look(out)
+        for future in futures.wait(out, 0.2, futures.FIRST_COMPLETED).done:  # short, so Ctrl-C gets through
             yield out.pop(future), future
 
 
@@ -94,9 +92,7 @@ def send(pool: Any, job: Job, may_lack_code: bool) -> Any:
         return failure
 
 
-def collect(
-    done: Iterator[tuple[Job, Any]], lost: list[tuple[Job, BaseException]]
-) -> Iterator[list[Outcome]]:
+def collect(done: Done, lost: list[tuple[Job, BaseException]]) -> Iterator[list[Outcome]]:
     """Outcomes of the jobs that could be done. Those that a worker lost go into `lost`."""
     kept_here, cause = [], None
     for job, future in done:
@@ -109,7 +105,5 @@ def collect(
         else:
             yield future.result()
     if kept_here:
-        warnings.warn(
-            f"Some runs are made in this process, as no worker can be given them: {cause}.", stacklevel=1
-        )
+        warnings.warn(f"Some runs are made in this process, not in a worker: {cause}.", stacklevel=1)
     yield from (job.do() for job in kept_here)

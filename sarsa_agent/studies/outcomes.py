@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.faults import DivergenceError
 
 FINISHED, DIVERGED, FAILED, NOT_RUN = "finished", "diverged", "failed", "not run"
 SCORE, STEPS, SECONDS = range(3)  # the rows of `curve` and `measures`
@@ -44,6 +44,10 @@ class Outcome:
             raise ValueError("it is no run")
         outcome.compile_seconds = float(outcome.compile_seconds)
         return outcome
+
+
+RunId = tuple[str, int]  # a setup's key and a seed
+Outcomes = dict[RunId, Outcome]
 
 
 def _listed(rows: np.ndarray) -> dict[str, list[Any]]:

@@ -11,23 +11,15 @@ from sarsa_agent.studies.protocol import SCORES
 from sarsa_agent.studies.report import count
 from sarsa_agent.studies.statistics import ENOUGH, Estimate, mean_interval
 from sarsa_agent.studies.tables import Tables
-from sarsa_envs.plots.canvas import literal
+from sarsa_envs.plots.canvas import literal, plain_legend
 
 _DASHES = ("-", "--", "-.", ":")
-
-
-def score_name(results: Tables) -> str:
-    return SCORES.get(results.manifest["score"], ("Score",))[0]
 
 
 def bands_of(results: Tables) -> str:
     """How many seeds a figure shows, and what its bands are."""
     counts = results.made.sum(axis=1)
-    seeds = (
-        count(counts.max(), "seed")
-        if counts.min() == counts.max()
-        else f"{counts.min()} to {counts.max()} seeds"
-    )
+    seeds = (f"{counts.min()} to " if counts.min() < counts.max() else "") + count(counts.max(), "seed")
     if counts.min() >= ENOUGH:
         return f"{seeds} with 95% intervals"
     if counts.max() >= ENOUGH:
@@ -46,12 +38,6 @@ def draw_band(axes: Axes, x: Any, estimate: Estimate, index: int, **style: Any) 
     return axes.plot(x, estimate.value, color=colour, linestyle=_DASHES[index // 10 % 4], **style)[0]
 
 
-def add_legend(axes: Axes, entries: list[tuple[Any, str]], **style: Any) -> None:
-    legend = axes.legend([line for line, _ in entries], ["label"] * len(entries), fontsize="small", **style)
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(literal(label))  # set afterwards, as legends hide a label that starts with "_"
-
-
 def plot_curves(results: Tables) -> Figure:
     """A row for each env: the score against the budget and, if runs were timed, against seconds."""
     envs = list(dict.fromkeys(arm["env"] for arm in results.arms))
@@ -65,7 +51,7 @@ def plot_curves(results: Tables) -> Figure:
 
 
 def _draw_env(results: Tables, arms: list[int], row: Any) -> None:
-    entries, means = [], results.estimate(mean_interval, results.counted)
+    entries, means = {}, results.estimate(mean_interval, results.counted)
     for index, i in enumerate(arms):
         arm = results.arms[i]
         shown = results.positions <= arm["budget"]
@@ -75,21 +61,18 @@ def _draw_env(results: Tables, arms: list[int], row: Any) -> None:
         if len(row) > 1:
             seconds = np.ma.masked_invalid(results.seconds[i][:, shown]).mean(axis=0).filled(np.nan)
             draw_band(row[1], np.maximum.accumulate(seconds), estimate, index, marker=marker)
-        failed = (
-            f", {results.failed[i].sum()} of {results.made[i].sum()} failed"
-            if results.failed[i].any()
-            else ""
-        )
-        entries.append((line, f"{arm['learner']} ({arm['tuning']}){failed}"))
+        n_failed = results.failed[i].sum()
+        failed = f", {n_failed} of {results.made[i].sum()} failed" if n_failed else ""
+        entries[f"{arm['learner']} ({arm['tuning']}){failed}"] = line
     levels = {}
     for name, dashes in (("optimum", "--"), ("threshold", ":")):
         if (level := results.arms[arms[0]][name]) is not None:
             lines = [axes.axhline(level, color="0.25", linestyle=dashes, linewidth=1) for axes in row]
-            entries.append((lines[0], f"{name} ({level:.4g})"))
+            entries[f"{name} ({level:.4g})"] = lines[0]
             levels[name] = level
     _frame(row[0], np.append(results.counted[arms], list(levels.values())))
-    add_legend(row[0], entries)
-    row[0].set(xlabel=results.unit.capitalize(), ylabel=score_name(results))
+    plain_legend(row[0], entries, fontsize="small", frameon=True)
+    row[0].set(xlabel=results.unit.capitalize(), ylabel=SCORES.get(results.manifest["score"], ["Score"])[0])
     row[0].xaxis.set_major_formatter(EngFormatter(sep=""))
     if len(row) > 1:
         row[1].set_xlabel("CPU seconds of training")

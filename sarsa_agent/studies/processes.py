@@ -1,5 +1,6 @@
 """Runs in other processes of this machine."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -26,20 +27,15 @@ class _Processes:
 
     @classmethod
     def get(cls, count: int, origin: Any) -> Any:
-        if cls.pool is None or cls.origin != origin or not cls._is_alive():
-            cls.kill()
-            limits = {name: os.environ.get(name, "1") for name in _THREAD_COUNTS}
-            deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-            cls.pool, cls.origin = loky.ProcessPoolExecutor(count, timeout=300, env=limits, **deaf), origin
+        if cls.pool is not None and cls.origin == origin:
+            with contextlib.suppress(RuntimeError):  # it has broken
+                cls.pool.submit(_nothing)
+                return cls.pool
+        cls.kill()
+        limits = {name: os.environ.get(name, "1") for name in _THREAD_COUNTS}
+        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+        cls.pool, cls.origin = loky.ProcessPoolExecutor(count, timeout=300, env=limits, **deaf), origin
         return cls.pool
-
-    @classmethod
-    def _is_alive(cls) -> bool:
-        try:
-            cls.pool.submit(_nothing)
-        except RuntimeError:
-            return False
-        return True
 
     @classmethod
     def kill(cls) -> None:

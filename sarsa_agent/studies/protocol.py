@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,9 @@ SCORES = {
 
 Spacing = int | Sequence[int]
 Score = str | Callable[[Any, np.ndarray], Any]
+Spending = tuple[int | None, int | None, Spacing, Spacing | None]  # `budget`'s, and the measurements
+Scoring = tuple[Score | None, bool | None, int, int | None]  # then as `Protocol` lists them
+Heed = Callable[[], None]  # it is called often, and raises if the study has been stopped
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,43 @@ class Protocol:
         return sorted({*self.positions, *self.measured})
 
 
+class Totals(NamedTuple):
+    """What runs have gathered so far, from which the online scores come."""
+
+    steps: Any
+    reward: Any
+    episodes: Any  # these three count whole episodes only
+    episode_steps: Any
+    episode_reward: Any
+
+    def ratio(self, score: Any) -> tuple[Any, Any]:
+        if score == "reward_rate":
+            return self.reward, self.steps
+        return self.episode_reward if score == "online_return" else self.episode_steps, self.episodes
+
+
 def is_online(score: Score) -> bool:
     return score in ("online_return", "episode_length", "reward_rate")
 
 
-def sign_of(score: Score, higher_is_better: bool | None) -> int:
+def new_protocol(
+    algorithms: Sequence[type], spending: Spending, scoring: Scoring, timed: bool, quick_evaluation: bool
+) -> Protocol:
+    (unit, positions), (score, higher_is_better, episodes, limit) = budget(*spending[:3]), scoring
+    predictors = {kind.__name__ for kind in algorithms if not getattr(kind, "is_control", True)}
+    if score is None:
+        score = "rmsve" if predictors else "return"
+    if not callable(score):
+        score = checks.one_of("score", str(score).lower(), SCORES)
+    if score == "return" and predictors:
+        raise ValueError(f"{min(predictors)} learns values and no policy. Score it by 'rmsve' or 'rmspbe'.")
+    episodes = checks.whole_number("eval_episodes", episodes, high=MAX_EVAL_EPISODES)
+    limit = None if limit is None else checks.whole_number("eval_limit", limit)
+    measured, sign = measured_positions(score, positions[-1], spending[3]), _sign_of(score, higher_is_better)
+    return Protocol(unit, positions, measured, score, sign, episodes, limit, timed, quick_evaluation)
+
+
+def _sign_of(score: Score, higher_is_better: bool | None) -> int:
     if callable(score) == (higher_is_better is None):
         raise ValueError(
             "With a function as the score, say which way is better: higher_is_better=True or False. "
@@ -68,15 +103,12 @@ def sign_of(score: Score, higher_is_better: bool | None) -> int:
 def measured_positions(score: Score, total: int, measurements: Spacing | None) -> tuple[int, ...]:
     """By default ten windows of training, 20 evaluations, or 100 errors, packed where they fall fastest."""
     if isinstance(measurements, Sequence | np.ndarray):  # a learner's own budget may be below some
-        return spread("measurements", total, [each for each in measurements if not _is_past(each, total)])
+        listed = [checks.whole_number("Each of the measurements", each, 0) for each in measurements]
+        return spread("measurements", total, [each for each in listed if each <= total])
     if measurements is not None or is_online(score) or score == "return" or callable(score):
         usual = 10 if is_online(score) else 20
         return spread("measurements", total, usual if measurements is None else measurements)
     return tuple(sorted({max(total * k * k // 100**2, min(k, total)) for k in range(1, 101)}))
-
-
-def _is_past(position: Any, total: int) -> bool:
-    return checks.whole_number("Each of the measurements", position, 0) > total
 
 
 def area_shares(measured: Sequence[int], total: int, are_windows: bool, width: int) -> np.ndarray:

@@ -69,9 +69,8 @@ def _is_for_the_user(frame: Any) -> bool:
 
 
 def _is_an_envs(frame: Any) -> bool:
-    return frame.f_code.co_name in ("__init__", "reset", "step") and hasattr(
-        type(frame.f_locals.get("self")), "np_random"
-    )
+    is_named_so = frame.f_code.co_name in ("__init__", "reset", "step")
+    return is_named_so and hasattr(type(frame.f_locals.get("self")), "np_random")
 
 
 def digests(study: str, task: str, texts: Iterable[str]) -> dict[str, str]:
@@ -82,11 +81,8 @@ def digests(study: str, task: str, texts: Iterable[str]) -> dict[str, str]:
     use = _uses[task]
     paths = use.read | {text for text in texts if _is_file(study, text)}
     outputs = {_full(path) for path in use.written.copy()}
-    return {
-        path: digest_of(study, path)
-        for path in sorted(paths)
-        if _full(path) not in outputs and not _full(path).startswith(_SYSTEM_FOLDERS)
-    }
+    inputs = [path for path in sorted(paths) if _full(path) not in outputs]
+    return {path: digest_of(study, path) for path in inputs if not _full(path).startswith(_SYSTEM_FOLDERS)}
 
 
 @functools.lru_cache(maxsize=2**16)

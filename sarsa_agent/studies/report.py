@@ -51,14 +51,11 @@ def report(results: Any) -> Group:
     if max(counts) >= ENOUGH:
         notes.append("Below each figure is its 95% interval.")
     if min(counts) < ENOUGH:
-        notes.append(
-            f"Under {ENOUGH} are too few seeds for a 95% interval, so the range of the runs is given."
-        )
+        notes.append(f"Under {ENOUGH} are too few seeds for a 95% interval, so the runs' range is given.")
     if is_online(results.manifest["score"]):
         measured = results.manifest["measured"][max(results.manifest["measured"], key=int)]
-        notes.append(
-            f"The final score is that of the last {np.diff(measured, prepend=0)[-1]:,} {results.unit}."
-        )
+        last_window = np.diff(measured, prepend=0)[-1]
+        notes.append(f"The final score is that of the last {last_window:,} {results.unit}.")
     if has_curves:
         notes.append("Area is the mean score over training.")
     if has_curves and results.to_threshold:
@@ -69,12 +66,10 @@ def report(results: Any) -> Group:
         notes.append("Seconds are CPU time in training, without evaluation or compiling.")
         if (compiling := results.summary["compile_seconds"].max()) > 0:
             notes.append(f"Compiling took up to {compiling:.1f} s.")
-    unfinished = []
+    parts.append(Text(" ".join(notes), "dim"))
     if missing := sum(int((~each.made).sum()) for each in shown):
-        unfinished = [
-            Text(f"The study is unfinished: {count(missing, 'run')} not run, and left out.", style="red")
-        ]
-    return Group(*parts, Text(" ".join(notes), style="dim"), *unfinished, *_failures(results))
+        parts.append(Text(f"The study is unfinished: {count(missing, 'run')} not run, and left out.", "red"))
+    return Group(*parts, *_failures(results))
 
 
 def _by_env(results: Any) -> list[Any]:
@@ -94,9 +89,8 @@ def _by_env(results: Any) -> list[Any]:
 def _sweep(sweep: Any) -> list[Any]:
     rows, names = sweep.summary.iloc[sweep.ranking[:_MAX_ROWS]], list(sweep.candidates[0]) or ["learner"]
     shown = f"best {len(rows)} of " if len(rows) < len(sweep.arms) else ""
-    subject = (
-        f"{rows['learner'].iloc[0]} on {rows['env'].iloc[0]}, {shown}{count(len(sweep.arms), 'candidate')}"
-    )
+    learner, env = rows.iloc[0][["learner", "env"]]
+    subject = f"{learner} on {env}, {shown}{count(len(sweep.arms), 'candidate')}"
     parts = [_heading(sweep, subject, rows), _table(sweep, rows, names)]
     if fresh := sweep.confirmation:
         heading = Text(f"The winner again, on {count(len(fresh.seeds), 'fresh seed')}", style="bold")
@@ -129,9 +123,8 @@ def _table(results: Tables, rows: pd.DataFrame, names: list[str]) -> Table:
     if "threshold" in rows and rows["threshold"].notna().any():
         columns["solved"] = [f"{row['solved']}/{row['seeds']}" for row in records]
         for name in results.to_threshold if results.n_measurements > 1 else ():
-            columns[name.replace("_to_threshold", " to solve")] = [
-                _with_interval(row, name) for row in records
-            ]
+            title = name.replace("_to_threshold", " to solve")
+            columns[title] = [_with_interval(row, name) for row in records]
     if results.manifest["timed"]:
         columns["seconds"] = [figure(row["seconds"]) for row in records]
     table = Table(box=_RULED_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
@@ -158,9 +151,8 @@ def _failures(results: Tables) -> list[Text]:
     if failed.empty:
         return []
     kinds = ", ".join(f"{number:,} {status}" for status, number in Counter(failed["status"]).items())
-    lines = [
-        f"Of {count(results.made.sum(), 'run')}, {kinds}. Each counts as the worst score seen on its env."
-    ]
+    made = count(results.made.sum(), "run")
+    lines = [f"Of {made}, {kinds}. Each counts as the worst score seen on its env."]
     for run in failed[failed["error"] != ""].head(_MAX_FAILURES).itertuples():
         lines.append(f"  {run.learner} on {run.env}, seed {run.seed}: {run.error}")
     return [Text(line, style="red") for line in lines]

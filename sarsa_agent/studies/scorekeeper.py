@@ -1,28 +1,14 @@
 """Keeps the scores of some runs as they train: their curves, and the measurements behind every result."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.faults import DivergenceError
 from sarsa_agent.studies.outcomes import FINISHED, Outcome
-from sarsa_agent.studies.protocol import Protocol, is_online
-
-
-class Totals(NamedTuple):
-    """What runs have gathered so far, from which the online scores come."""
-
-    steps: Any
-    reward: Any
-    episodes: Any  # these three count whole episodes only
-    episode_steps: Any
-    episode_reward: Any
-
-    def ratio(self, score: Any) -> tuple[Any, Any]:
-        if score == "reward_rate":
-            return self.reward, self.steps
-        return self.episode_reward if score == "online_return" else self.episode_steps, self.episodes
+from sarsa_agent.studies.protocol import Protocol, Totals, is_online
+from sarsa_agent.studies.stopwatch import Stopwatch
 
 
 class _Track:
@@ -33,9 +19,6 @@ class _Track:
         self.rows = np.full((len(positions), 3, n_runs), np.nan)
         self.reached = np.zeros(n_runs, int)
         self._before: Any = 0.0, 0.0
-
-    def is_due(self, position: int) -> bool:
-        return self.positions[self.filled] == position
 
     def window_mean(self, total: Any, count: Any) -> np.ndarray:
         """Since the last position. A window in which no episode has ended keeps the score before it."""
@@ -65,6 +48,7 @@ class Scorekeeper:
         self._curve = _Track(protocol.positions, len(outcomes))
         self._measures = _Track(protocol.measured, len(outcomes))
         self._is_live = np.ones(len(outcomes), bool)
+        self.clock = Stopwatch()
         self._solved: dict[int, np.ndarray] = {}  # the last row of each run stopped between checkpoints
 
     @property
@@ -76,9 +60,13 @@ class Scorekeeper:
             self._is_live[run] = False
             self._outcomes[run].fail(error)
 
-    def note(self, position: int, found: Any, steps: Any, seconds: float) -> None:
-        """`found` is each run's score or, for an online score, their `Totals`. Untimed seconds are NaN."""
-        protocol, ratio = self._protocol, None
+    def measure(self, position: int, steps: Any, learner: Any, score: Callable[[], Any]) -> None:
+        """Off the clock, note each run's `score()` or, for an online score, their `Totals`."""
+        protocol, ratio, seconds = self._protocol, None, np.nan
+        self.clock.stop()
+        if protocol.timed:
+            seconds = self.clock.reading_with(lambda: getattr(learner, "weights", None))
+        found = score()
         if isinstance(found, Totals):
             ratio = found.ratio(protocol.score)
             found = ratio[0]
@@ -87,7 +75,7 @@ class Scorekeeper:
             for run in np.flatnonzero(~np.isfinite(found)).tolist():
                 self.fail(run, error)
         for track in (self._curve, self._measures):
-            if track.is_due(position):
+            if track.positions[track.filled] == position:
                 track.add((track.window_mean(*ratio) if ratio else found, steps, seconds), self._is_live)
         if protocol.stop_at is not None and position in protocol.measured:
             row = self._measures.rows[self._measures.filled - 1]
@@ -99,6 +87,7 @@ class Scorekeeper:
             for run in np.flatnonzero(np.isnan(self._measures.rows[-1, 0])).tolist():
                 self.fail(run, ValueError("No episode ended. Give a larger budget, or score by reward_rate."))
             self._is_live[:] = False
+        self.clock.start()
 
     def close(self) -> None:
         """Hand each run's scores to its outcome."""

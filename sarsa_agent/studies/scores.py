@@ -2,18 +2,33 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from sarsa_agent.parts.approximators import is_linear
 from sarsa_agent.storage.values import digest
+from sarsa_agent.studies.evaluation import Evaluator
+from sarsa_agent.studies.protocol import Heed
 from sarsa_agent.studies.setups import Setup, Shared
 from sarsa_envs.portable.fingerprint import Fingerprint
 
 
-def users_score(score: Any, model: Any) -> float:
-    """The user's `score(model, weights)` of one trained run. A network has no weights to pass."""
+def scorer(setup: Setup, model: Any, cleanup: ExitStack, heed: Heed) -> Callable[[Any, int], float]:
+    """A function from a run like the model's, and its seed, to its score. It serves all but online scores."""
+    protocol, score = setup.protocol, setup.protocol.score
+    if callable(score):
+        return lambda trained, _: _users_score(score, trained)
+    if score == "return":
+        evaluator = Evaluator(setup.recipe, protocol.eval_episodes, protocol.eval_limit)
+        return functools.partial(cleanup.enter_context(evaluator).mean_return, heed=heed)
+    of_weights = weight_score(score, model, setup)
+    return lambda trained, _: of_weights(trained.weights[None])[0]
+
+
+def _users_score(score: Any, model: Any) -> float:
+    """A network has no weights to pass."""
     answer = score(model, model.weights.copy() if hasattr(model, "basis") else None)
     if np.size(answer) != 1:
         raise ValueError(f"The score function gets one run, and must return one number; got {answer!r}.")
@@ -26,18 +41,12 @@ def weight_score(score: str, model: Any, setup: Setup) -> Callable[[np.ndarray],
         raise ValueError(f"{score} needs a linear learner, and {type(model).__name__} is not one.")
     given = model.given
     if given is None and model.is_control:
-        raise ValueError(
-            f"{score} needs a fixed policy to take the true values from. Pass behaviour_policy=."
-        )
+        raise ValueError(f"{score} needs the true values of a fixed policy. Pass behaviour_policy=.")
     if given.has_code:
-        raise ValueError(
-            f"{score} needs policies that are tables of probabilities, or code on a Discrete space."
-        )
+        raise ValueError(f"{score} needs policies that are tables, or code on a Discrete space.")
     question = model.basis.description, given.target, given.behaviour, model.gamma, model.is_control
-    error = getattr(
-        _exact(Shared(digest([setup.study, setup.task, Fingerprint(question).digest]), setup, question)),
-        score,
-    )
+    key = digest([setup.study, setup.task, Fingerprint(question).digest])
+    error = getattr(_exact(Shared(key, setup, question)), score)
 
     def of_finite(weights: np.ndarray) -> np.ndarray:
         is_finite = np.isfinite(weights).all(axis=1)

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from sarsa_agent.studies.plots import add_legend, bands_of, draw_band, drawable
+from sarsa_agent.studies.plots import bands_of, draw_band, drawable
 from sarsa_agent.studies.statistics import Estimate
 from sarsa_agent.studies.tables import Tables
-from sarsa_envs.plots.canvas import literal
+from sarsa_envs.plots.canvas import literal, plain_legend
 
 _MAX_LINES = 10
 _MAX_TICKS = 10
@@ -50,21 +50,20 @@ def _draw_setting(axes: Axes, table: pd.DataFrame, name: str, others: list[str],
         lines = {"best of the other settings": table.drop_duplicates(name)}
     else:
         lines = {}
-    entries = []
+    entries = {}
     for index, (label, line) in enumerate(lines.items()):
         line = line.sort_values("_x")
         estimate = Estimate(*(line[measure + end] for end in ("", "_low", "_high")))
-        entries.append((draw_band(axes, line["_x"], estimate, index, marker="o", markersize=3), label))
+        entries[label] = draw_band(axes, line["_x"], estimate, index, marker="o", markersize=3)
     if len(lines) <= 1 and others:
-        entries.append((axes.plot(table["_x"], table[measure], ".", color="0.5", zorder=1)[0], "candidates"))
+        entries["candidates"] = axes.plot(table["_x"], table[measure], ".", color="0.5", zorder=1)[0]
     failed = table["_x"][table["failed"] > 0]
     if len(failed):
-        marks = axes.plot(
-            failed, [0.03] * len(failed), "x", color="red", transform=axes.get_xaxis_transform()
-        )
-        entries.append((marks[0], "some runs failed"))
-    entries.append((axes.plot(table["_x"].iloc[0], table[measure].iloc[0], "k*", markersize=10)[0], "chosen"))
-    add_legend(axes, [entry for entry in entries if entry[1]])
+        marks = axes.plot(failed, [0.03] * len(failed), "rx", transform=axes.get_xaxis_transform())
+        entries["some runs failed"] = marks[0]
+    entries["chosen"] = axes.plot(table["_x"].iloc[0], table[measure].iloc[0], "k*", markersize=10)[0]
+    entries.pop("", None)
+    plain_legend(axes, entries, fontsize="small", frameon=True)
     axes.set_xlabel(literal(name))
     axes.grid(alpha=0.25)
 

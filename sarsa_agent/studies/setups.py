@@ -51,10 +51,8 @@ class Recipe:
         if self.settings.get("features") is not None:
             return StateFeatures(env, self.settings["features"])
         space = env.observation_space
-        is_unreadable = isinstance(space, spaces.Tuple) or (
-            isinstance(space, spaces.Discrete) and space.start
-        )
-        return gym.wrappers.FlattenObservation(env) if is_unreadable else env
+        is_shifted = isinstance(space, spaces.Discrete) and space.start  # SB3 reads neither of these
+        return gym.wrappers.FlattenObservation(env) if is_shifted or isinstance(space, spaces.Tuple) else env
 
     def make_model(self, seed: int | None, env: Any = None) -> Any:
         env = self.training_env() if env is None else env
@@ -103,13 +101,12 @@ class Setup:
         }
         described = {"env": spec.id} | identity.describe(task, found)
         self.task = digest(described)
-        self.description = described | identity.describe(
-            {"algorithm": recipe.algorithm, "settings": recipe.settings}, found
-        )
+        learner = {"algorithm": recipe.algorithm, "settings": recipe.settings}
+        self.description = described | identity.describe(learner, found)
         scoring = vars(protocol) | {"score": identity.describe(protocol.score, found)}
         self.key = digest([self.description, scoring, versions()])
         self.code = [each for each in found if isinstance(each, Code)]
-        self._texts = [each for each in found if isinstance(each, str)]
+        self._texts = {text for each in found for text in ([each] if isinstance(each, str) else each.texts)}
 
     @property
     def may_read_files(self) -> bool:
@@ -119,9 +116,7 @@ class Setup:
 
     def files(self) -> dict[str, str]:
         """A digest of each file that its runs have depended on so far."""
-        return read_files.digests(
-            self.study, self.task, set(self._texts).union(*(code.texts for code in self.code))
-        )
+        return read_files.digests(self.study, self.task, self._texts)
 
     def __hash__(self) -> int:
         return hash(self.key)

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,23 @@ import torch
 from sarsa_agent import faults
 from sarsa_agent.sb3.callbacks import Punctual
 from sarsa_agent.studies.algorithms import is_ours
-from sarsa_agent.studies.evaluation import Evaluator, evaluation_seed
+from sarsa_agent.studies.evaluation import evaluation_seed
 from sarsa_agent.studies.global_generators import ONE_THREAD, seeded_globals
 from sarsa_agent.studies.outcomes import Outcome
-from sarsa_agent.studies.protocol import LONGEST_EPISODE, is_online
-from sarsa_agent.studies.scorekeeper import Scorekeeper, Totals
-from sarsa_agent.studies.scores import users_score, weight_score
+from sarsa_agent.studies.protocol import LONGEST_EPISODE, Heed, Totals, is_online
+from sarsa_agent.studies.scorekeeper import Scorekeeper
+from sarsa_agent.studies.scores import scorer
 from sarsa_agent.studies.setups import Setup
-from sarsa_agent.studies.stopwatch import Stopwatch
 from sarsa_envs.analysis.model import time_limit_of
 
 
-def run_alone(setup: Setup, seed: int, heed: Callable[[], None]) -> Outcome:
-    """`heed` is called often, and raises if the study has been stopped."""
+def run_alone(setup: Setup, seed: int, heed: Heed) -> Outcome:
     outcome = Outcome(setup.key, seed)
     keeper = Scorekeeper(setup.protocol, [outcome])
     try:
-        with _isolated(), contextlib.ExitStack() as cleanup:
+        with ONE_THREAD, contextlib.ExitStack() as cleanup:  # SB3 draws from the global generators
+            cleanup.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)  # its sums depend on their number
             heed()
             if setup.protocol.timed and is_ours(setup.recipe.algorithm):
                 began = time.thread_time()
@@ -38,8 +37,11 @@ def run_alone(setup: Setup, seed: int, heed: Callable[[], None]) -> Outcome:
             cleanup.enter_context(seeded_globals(seed))
             model = setup.recipe.make_model(seed)
             cleanup.callback(model.env.close)
-            with seeded_globals(evaluation_seed(seed)):  # it makes envs of its own
-                watcher = _Watcher(setup, seed, keeper, model, cleanup, heed)
+            with seeded_globals(evaluation_seed(seed)):  # these make envs of their own
+                score = None if is_online(setup.protocol.score) else scorer(setup, model, cleanup, heed)
+                watcher = _Watcher(setup, seed, keeper, model, score, heed)
+            watcher.score_up_to(0)
+            cleanup.enter_context(keeper.clock).start()
             model.learn(setup.protocol.total_steps, callback=watcher)
             watcher.score_up_to(math.inf)
             outcome.engine = getattr(model, "engine_used", None) or ""
@@ -49,53 +51,24 @@ def run_alone(setup: Setup, seed: int, heed: Callable[[], None]) -> Outcome:
     return outcome
 
 
-@contextlib.contextmanager
-def _isolated() -> Iterator[None]:
-    """SB3 draws from global generators, and torch's sums depend on its number of threads."""
-    with ONE_THREAD:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
-
-
 class _Watcher(Punctual):
-    """Scores the model where it is due, off the clock, and stops it at its budget."""
+    """Scores the model where it is due, and stops it at its budget."""
 
     model: Any
 
-    def __init__(
-        self,
-        setup: Setup,
-        seed: int,
-        keeper: Scorekeeper,
-        model: Any,
-        cleanup: contextlib.ExitStack,
-        heed: Callable[[], None],
-    ) -> None:
+    def __init__(self, setup: Setup, seed: int, keeper: Scorekeeper, model: Any, score: Any, heed: Heed):
         super().__init__()
-        self.model, self.seed, self.keeper, self.heed = model, seed, keeper, heed
-        self.protocol = protocol = setup.protocol
-        self.stops, self.is_over = protocol.stops[::-1], False
-        self.counts_episodes = is_online(protocol.score) or protocol.unit == "episodes"
+        self.model, self.seed, self.keeper, self.score, self.heed = model, seed, keeper, score, heed
+        self.unit, self.stops, self.is_over = setup.protocol.unit, setup.protocol.stops[::-1], False
+        self.counts_episodes = score is None or self.unit == "episodes"
         self.under_way = [[0, 0.0] for _ in range(model.n_envs)]  # each env's steps and reward in its episode
         self.episodes, self.episode_steps, self.episode_reward = 0, 0, 0.0
         self.longest_episode = math.inf
-        if protocol.unit == "episodes":
+        if self.unit == "episodes":
             with setup.recipe.make_bare_env() as env:
                 self.longest_episode = math.inf if time_limit_of(env) else LONGEST_EPISODE
         # SB3's algorithms call back before they learn from a step, so they are scored one call later.
         self.lag = int(not is_ours(type(model)) and not self.counts_episodes)
-        if protocol.score == "return":
-            evaluator = Evaluator(setup.recipe, protocol.eval_episodes, protocol.eval_limit, heed)
-            self.evaluator = cleanup.enter_context(evaluator)
-        elif isinstance(protocol.score, str) and not is_online(protocol.score):
-            self.of_weights = weight_score(protocol.score, model, setup)
-        self.clock = cleanup.enter_context(Stopwatch())
-        self.score_up_to(0)
-        self.clock.start()
 
     def next_timestep(self) -> int | None:
         return None if self.counts_episodes else self.stops[-1] if self.stops else 0
@@ -104,7 +77,7 @@ class _Watcher(Punctual):
         self.heed()
         if self.counts_episodes:
             self._count_episodes()
-        self.score_up_to(self.num_timesteps - self.lag if self.protocol.unit == "steps" else self.episodes)
+        self.score_up_to(self.num_timesteps - self.lag if self.unit == "steps" else self.episodes)
         return not self.is_over
 
     def _count_episodes(self) -> None:
@@ -121,26 +94,16 @@ class _Watcher(Punctual):
                 raise faults.error(faults.ENDLESS, self.num_timesteps)
 
     def score_up_to(self, position: float) -> None:
-        protocol, model = self.protocol, self.model
         while not self.is_over and self.stops[-1] <= position:
-            self.clock.stop()
             due = self.stops.pop()
-            seconds = self.clock.reading_with(lambda: getattr(model, "weights", None))
-            with seeded_globals(evaluation_seed(self.seed)):  # so that scoring changes no training
-                found = self._score()
-            steps = due if protocol.unit == "steps" else model.num_timesteps
-            self.keeper.note(due, found, steps, seconds if protocol.timed else np.nan)
+            steps = due if self.unit == "steps" else self.model.num_timesteps
+            self.keeper.measure(due, steps, self.model, self._found)
             self.is_over = self.keeper.is_over
-            self.clock.start()
 
-    def _score(self) -> Any:
-        score, model = self.protocol.score, self.model
-        if score == "return":
-            return np.array([self.evaluator.mean_return(model, self.seed)])
-        if callable(score):
-            return np.array([users_score(score, model)])
-        if not is_online(score):
-            return self.of_weights(model.weights[None])
+    def _found(self) -> Any:
+        if self.score:
+            with seeded_globals(evaluation_seed(self.seed)):  # so that scoring changes no training
+                return np.array([self.score(self.model, self.seed)])
         reward = self.episode_reward + sum(own[1] for own in self.under_way)
-        totals = model.num_timesteps, reward, self.episodes, self.episode_steps, self.episode_reward
+        totals = self.model.num_timesteps, reward, self.episodes, self.episode_steps, self.episode_reward
         return Totals(*np.array(totals, float)[:, None])

@@ -27,10 +27,6 @@ def with_spread(estimator: Callable[..., Estimate], values: Any, axis: int = 0) 
     return Estimate(found.value, *(end if count > 1 else np.full(np.shape(end), np.nan) for end in ends))
 
 
-def spread_name(count: int) -> str:
-    return "95% interval" if count >= ENOUGH else "range: too few seeds for a 95% interval"
-
-
 def mean_interval(values: Any, axis: int = 0) -> Estimate:
     """The mean with Student's t interval, stretched to Willink's (2005) on the side of any skew."""
     return _trimmed(values, axis, 0.0)

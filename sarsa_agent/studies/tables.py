@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sarsa_agent.studies import statistics
-from sarsa_agent.studies.folder import RunId
-from sarsa_agent.studies.outcomes import FINISHED, NOT_RUN, SCORE, SECONDS, STEPS, Outcome
+from sarsa_agent.studies.outcomes import FINISHED, NOT_RUN, SCORE, SECONDS, STEPS, Outcome, Outcomes
 from sarsa_agent.studies.protocol import area_shares
 from sarsa_envs.registry import MODULE
 
@@ -21,7 +20,7 @@ class Tables:
     comes from the measurements, which do not depend on the checkpoints.
     """
 
-    def __init__(self, manifest: dict[str, Any], outcomes: dict[RunId, Outcome]) -> None:
+    def __init__(self, manifest: dict[str, Any], outcomes: Outcomes) -> None:
         self.manifest, self.arms, self.seeds = manifest, manifest["arms"], manifest["seeds"]
         self.unit, self.positions = manifest["unit"], np.array(manifest["positions"])
         self.sign, self.final_name = manifest["sign"], f"final_{manifest['score']}"
@@ -33,6 +32,7 @@ class Tables:
         self.n_measurements = max(map(len, manifest["measured"].values()))
         self.scores, self.steps, self.seconds = self._gather("curve", len(self.positions))
         self._measures = self._gather("measures", self.n_measurements)
+        self.last_scores = self._measures[SCORE, ..., -1]  # as measured, or NaN
         self.made = self._by_run("status") != NOT_RUN
         self.failed = self.made & (self._by_run("status") != FINISHED)
 
@@ -69,18 +69,13 @@ class Tables:
         return self.sign * counted
 
     def _by_run(self, name: str) -> np.ndarray:
-        return np.array([getattr(outcome, name) for outcome in self.outcomes], object).reshape(
-            len(self.arms), -1
-        )
+        values = [getattr(outcome, name) for outcome in self.outcomes]
+        return np.array(values, object).reshape(len(self.arms), -1)
 
     def _area(self, scores: np.ndarray) -> np.ndarray:
         """The mean score over the study's budget."""
-        shares = {
-            int(budget): area_shares(
-                measured, self.positions[-1], self.manifest["scores_are_windows"], self.n_measurements
-            )
-            for budget, measured in self.manifest["measured"].items()
-        }
+        shared = self.positions[-1], self.manifest["scores_are_windows"], self.n_measurements
+        shares = {int(budget): area_shares(at, *shared) for budget, at in self.manifest["measured"].items()}
         return (scores * np.array([shares[arm["budget"]] for arm in self.arms])[:, None]).sum(axis=2)
 
     def estimate(self, estimator: Any, values: np.ndarray) -> statistics.Estimate:
@@ -101,12 +96,8 @@ class Tables:
         never = np.where(np.isnan(thresholds)[:, None] | ~self.made, np.nan, np.inf)
         rows = {"steps": STEPS} | ({"seconds": SECONDS} if self.manifest["timed"] else {})
         first = is_solved.argmax(axis=2)[..., None]
-        return {
-            f"{name}_to_threshold": np.where(
-                is_solved.any(2), np.take_along_axis(self._measures[row], first, 2)[..., 0], never
-            )
-            for name, row in rows.items()
-        }
+        spent = np.where(is_solved.any(2), np.take_along_axis(self._measures, first[None], 3)[..., 0], never)
+        return {f"{name}_to_threshold": spent[row] for name, row in rows.items()}
 
     @cached_property
     def labels(self) -> pd.DataFrame:
@@ -158,7 +149,8 @@ class Tables:
         estimates |= {k: self.estimate(statistics.median_interval, v) for k, v in self.to_threshold.items()}
         for name, (value, low, high) in estimates.items():
             columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
-        columns["interval"] = [statistics.spread_name(count) for count in columns["seeds"]]
+        too_few = "range: too few seeds for a 95% interval"
+        columns["interval"] = np.where(columns["seeds"] >= statistics.ENOUGH, "95% interval", too_few)
         if not self.made.all():
             columns["not_run"] = (~self.made).sum(axis=1)
         if self.to_threshold:
@@ -177,15 +169,9 @@ class Tables:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"runs": self.runs, "curves": self.curves, "summary": self.summary}
 
-    @property
-    def last_scores(self) -> np.ndarray:
-        """Each run's final score as it was measured, or NaN."""
-        return self._measures[SCORE, ..., -1]
-
 
 def _cell(value: Any) -> Any:
     if isinstance(value, dict):
-        return ", ".join(
-            str(_cell(v)) if k == "kind" else f"{k}={_cell(v)}" for k, v in value.items() if k != MODULE
-        )
+        cells = {name: _cell(item) for name, item in value.items() if name != MODULE}
+        return ", ".join(str(cell) if name == "kind" else f"{name}={cell}" for name, cell in cells.items())
     return str(value) if isinstance(value, list) or value is None else value

@@ -9,7 +9,7 @@ from sarsa_agent import faults
 from sarsa_agent.engine.agent import CONTINUED, STARTED, TERMINATED
 from sarsa_agent.engine.chooser import Chooser, mask_of
 from sarsa_agent.engine.rates import Rates
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.faults import DivergenceError
 from sarsa_agent.sb3.python_engine import SteppedEngine
 from sarsa_agent.sb3.trainer import Stage
 from sarsa_agent.torch_network.fitting import Fitter
@@ -37,10 +37,8 @@ class NetworkStepper:
             seen = rollout.seen[stream] = self.read(observation)
             value = self.choose(seen, np.array([stream]), [mask], slice(None))
         if event != STARTED and before:
-            self.add(
-                stream,
-                Step(before, taken, np.array([reward], np.float32), value, np.array([event != CONTINUED])),
-            )
+            rewards, ends = np.array([reward], np.float32), np.array([event != CONTINUED])
+            self.add(stream, Step(before, taken, rewards, value, ends))
         return int(rollout.streams["action"][stream])
 
     def read(self, observation: Any) -> Batch:
@@ -52,11 +50,9 @@ class NetworkStepper:
     def choose(self, seen: Batch, due: np.ndarray, masks: list[Any], rows: Any) -> np.ndarray:
         """Set the actions of the streams that are due, from those rows of `seen`. Returns their values."""
         q, streams = self._fitter.policy.q_values(seen)[rows], self.rollout.streams
-        flags = (
-            np.array([mask_of(mask, q.shape[1]) for mask in masks], np.uint8)
-            if self._chooser.is_masked
-            else None
-        )
+        flags = None
+        if self._chooser.is_masked:
+            flags = np.array([mask_of(mask, q.shape[1]) for mask in masks], np.uint8)
         own = streams if len(due) == len(streams) else streams[due]
         chosen = self._chooser.draw(own, q, flags, streams["epsilon"][0])
         streams["random"][due], streams["action"][due] = own["random"], chosen
@@ -71,9 +67,8 @@ class NetworkStepper:
         steps.setdefault(key, []).append(step)
         if sum(map(len, steps.values())) * len(step.rewards) >= self._fitter.settings.rollout_steps:
             self.rollout.steps = {}
-            if not math.isfinite(
-                self._fitter.fit([steps[key] for key in sorted(steps)], float(streams["alpha"][0]))
-            ):
+            loss = self._fitter.fit([steps[key] for key in sorted(steps)], float(streams["alpha"][0]))
+            if not math.isfinite(loss):
                 raise faults.Stopped(faults.DIVERGED)
 
 

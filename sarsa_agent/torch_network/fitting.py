@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from sarsa_agent.engine.streams import FITTING
+from sarsa_agent.engine.batch import FITTING
 from sarsa_agent.torch_network.network import DuelingHead, MlpPolicy
 from sarsa_agent.torch_network.rollout import Step, samples_of
 
@@ -93,9 +93,7 @@ class Fitter:
     def restore(self, state: dict[str, Any]) -> None:
         self.random.bit_generator.state = state["random"]
         self.reward_total, self.reward_count = state["rewards"]
-        moments = {
-            int(i): _converted(entry, np.ndarray, torch.tensor) for i, entry in state["optimizer"].items()
-        }
+        moments = {int(i): _converted(own, np.ndarray, torch.tensor) for i, own in state["optimizer"].items()}
         self.policy.optimizer.load_state_dict(self.policy.optimizer.state_dict() | {"state": moments})
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 
-from sarsa_agent.errors import DivergenceError
+from sarsa_agent.faults import DivergenceError
 from sarsa_agent.sb3 import vec_envs
 
 Batch = dict[str, np.ndarray]  # a part of the observation under each key, with a row for each observation

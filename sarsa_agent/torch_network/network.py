@@ -1,5 +1,6 @@
-"""The network that gives Q(s, ·)."""
+"""The network that gives Q(s, ·), and its keywords."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,23 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor, NatureCNN
-from torch import nn
+from torch import nn, optim
 
 from sarsa_agent.torch_network.inputs import WHOLE, Batch, Inputs
 from sarsa_envs import checks
+
+# Well-known classes go by name, so that a file names no code to import.
+_CLASSES: dict[str, tuple[type, ...]] = {
+    "activation_fn": (
+        *(nn.ReLU, nn.LeakyReLU, nn.ELU, nn.SELU, nn.GELU, nn.SiLU, nn.Mish),
+        *(nn.Tanh, nn.Sigmoid, nn.Softplus, nn.Identity),
+    ),
+    "optimizer_class": (
+        *(optim.SGD, optim.Adam, optim.AdamW, optim.RAdam, optim.NAdam),
+        *(optim.Adamax, optim.RMSprop, optim.Adagrad, optim.Adadelta),
+    ),
+    "features_extractor_class": (FlattenExtractor, CombinedExtractor, NatureCNN),
+}
 
 
 class DuelingHead(nn.Module):
@@ -66,9 +80,7 @@ class MlpPolicy(BasePolicy):
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
         if not isinstance(net_arch, list | tuple):
-            raise ValueError(
-                f"net_arch must list the hidden layers' widths, as in [64, 64]; got {net_arch!r}."
-            )
+            raise ValueError(f"net_arch must list the layers' widths, as in [64, 64]; got {net_arch!r}.")
         inputs = Inputs(observation_space)
         super().__init__(
             inputs.space,
@@ -127,3 +139,26 @@ class CnnPolicy(MlpPolicy):
         if not is_image_space(space, normalized_image=True):
             raise ValueError(f"CnnPolicy needs images, but the env has {space}. Use MlpPolicy.")
         return NatureCNN
+
+
+def with_classes(policy_kwargs: Any) -> dict[str, Any]:
+    """Checked keywords for the policy, with each name replaced by its class."""
+    if not isinstance(policy_kwargs, dict | None):
+        raise ValueError(f"policy_kwargs must be a dict, as in dict(net_arch=[64]); got {policy_kwargs!r}.")
+    options = dict(policy_kwargs or {})
+    for key, value in options.items():
+        checks.one_of("key of policy_kwargs", key, inspect.getfullargspec(MlpPolicy.__init__).kwonlyargs)
+        if key in _CLASSES and isinstance(value, str):
+            known = {kind.__name__: kind for kind in _CLASSES[key]}
+            spelled = {name.lower(): name for name in known}.get(value.lower(), value)
+            options[key] = known[checks.one_of(key, spelled, known)]
+    return options
+
+
+def with_names(policy_kwargs: Any) -> dict[str, Any]:
+    options = with_classes(policy_kwargs).items()
+    return {key: value.__name__ if value in _CLASSES.get(key, ()) else value for key, value in options}
+
+
+def uses_sgd(policy_kwargs: Any) -> bool:
+    return with_classes(policy_kwargs).get("optimizer_class") is torch.optim.SGD

@@ -27,11 +27,9 @@ class Rollout:
     def to_data(self) -> dict[str, Any]:
         return {"seen": self.seen[0], "steps": [list(step) for step in self.steps.get(0, ())]}
 
-    def fits(self, saved: dict[str, Any]) -> bool:
-        return True
-
-    def restore(self, saved: dict[str, Any]) -> None:
+    def restore(self, saved: dict[str, Any]) -> bool:
         self.seen[0], self.steps[0] = saved["seen"], [Step(*step) for step in saved["steps"]]
+        return True
 
 
 class Samples(NamedTuple):
@@ -42,9 +40,8 @@ class Samples(NamedTuple):
 
 
 def samples_of(streams: list[list[Step]], gamma: float, trace_decay: float) -> Samples:
-    observations, *columns = zip(
-        *(_with_returns(steps, gamma, trace_decay) for steps in streams), strict=True
-    )
+    each = [_with_returns(steps, gamma, trace_decay) for steps in streams]
+    observations, *columns = zip(*each, strict=True)
     return Samples(_joined(observations), *map(np.concatenate, columns))
 
 

@@ -1,4 +1,4 @@
-"""Learning by a torch network. It draws the same numbers, in the same order, as a linear learner with its seed."""
+"""Learning by a torch network. It draws the numbers that a linear learner with its seed would."""
 
 from collections.abc import Callable
 from typing import Any
@@ -45,11 +45,10 @@ class NetworkTrainer:
         q = self.policy.q_values(batch)
         return q if is_batch else q[0]
 
-    def predict(self, observation: Any, *, deterministic: bool, action_masks: Any) -> tuple[np.ndarray, Any]:
+    def act(self, observation: Any, deterministic: bool, masks: Any) -> np.ndarray:
         q = self.values(observation)
-        return self._chooser.predict(observation, np.atleast_2d(q), deterministic, action_masks).reshape(
-            q.shape[:-1]
-        ), None
+        chosen = self._chooser.predict(observation, np.atleast_2d(q), deterministic, masks)
+        return chosen.reshape(q.shape[:-1])
 
     def is_finite(self) -> bool:
         return True  # a fit stops before it takes a step that is not

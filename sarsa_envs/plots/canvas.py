@@ -14,7 +14,7 @@ def axes_or_new(ax: Any, projection: str | None = None) -> Any:
 
 def plain_legend(ax: Any, lines: Mapping[Any, Any], **options: Any) -> None:
     """A legend of `{label: artist}` in which `$` and a leading `_` are ordinary text."""
-    legend = ax.legend(list(lines.values()), ["label"] * len(lines), frameon=False, **options)
+    legend = ax.legend(list(lines.values()), ["label"] * len(lines), **{"frameon": False} | options)
     for text, label in zip(legend.get_texts(), lines, strict=True):
         text.set(text=str(label), parse_math=False)
 

@@ -64,7 +64,7 @@ class PerStream(NamedTuple):
 def row_of(batch: T, run: int, stream: int) -> T:
     """`batch` as one stream of one run sees it: each `PerRun` and `PerStream` within gives way to its row.
 
-    So code is written for one stream, and serves a batch. Once compiled, it costs only the rows that are used.
+    So code is written for one stream, and serves a batch. Compiled, it costs only the rows that are used.
     """
     kind: Any = type(batch)
     if isinstance(batch, PerRun | PerStream):

@@ -23,7 +23,7 @@ class KernelCompiler(Compiler):
 
 
 def link_environments(kernel: Any) -> None:
-    """Inlined code that calls into Python, as `print` does, needs what numba gives it along with machine code."""
+    """Inlined code that calls into Python, as `print` does, needs what numba gives beside machine code."""
     for environment in kernel._find_referenced_environments():
         kernel.library.codegen.set_env(environment.env_name, environment)
 

@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent import faults
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_run
-from sarsa_agent.parts.protocols import Approximator, Rule, Stream, Transition
+from sarsa_agent.parts.declaring import part, per_run, setting
+from sarsa_agent.parts.protocols import Approximator, Context, Rule, Stream, Transition
 from sarsa_agent.parts.rules.semi_gradient import SemiGradient
 from sarsa_agent.parts.traces import Emphatic
 from sarsa_envs.portable import portable
-from sarsa_envs.settings import setting
 
 
 @part
@@ -36,16 +34,10 @@ class Differential(NamedTuple):
 
     def check(self, context: Context) -> None:
         context.require(context.gamma == 1, self, "has no discount. Use SARSA for gamma below 1.")
-        context.require(
-            not context.is_off_policy, self, "takes no importance sampling. Follow the target policy."
-        )
+        context.require(not context.is_off_policy, self, "takes no importance sampling. Follow the target.")
         context.require(not isinstance(self.rule, Differential), self, "cannot hold itself.")
-        context.require(
-            all(getattr(each, "trace_decay", 0) < 1 for each in context.parts)
-            and not context.holds(Emphatic),
-            self,
-            "has no episodes, so traces must fade: use trace_decay below 1, and no emphasis.",
-        )
+        need = "has no episodes, so traces must fade: use trace_decay below 1, and no emphasis."
+        context.require(1 not in context.settings("trace_decay") and not context.holds(Emphatic), self, need)
 
 
 @portable

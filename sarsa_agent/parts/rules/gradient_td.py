@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent.parts.approximators import Linear, is_linear, td_error
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_run, per_weight
-from sarsa_agent.parts.protocols import Stream, Transition
+from sarsa_agent.parts.declaring import part, per_run, per_weight, setting
+from sarsa_agent.parts.protocols import Context, Stream, Transition
 from sarsa_agent.parts.rules.differential import Differential
 from sarsa_agent.parts.vectors import add
-from sarsa_envs.settings import setting
 
 
 @part
@@ -52,9 +50,6 @@ class GradientTD(NamedTuple):
         return delta
 
     def check(self, context: Context) -> None:
-        context.require(
-            is_linear(context)
-            and not (context.is_control or context.scale_steps or context.holds(Differential)),
-            self,
-            "is for linear state values with a discount, and no scale_steps. Use GTD2, TDC or TDRC.",
-        )
+        is_other = context.is_control or context.scale_steps or context.holds(Differential)
+        need = "is for linear state values with a discount, and no scale_steps. Use GTD2, TDC or TDRC."
+        context.require(is_linear(context) and not is_other, self, need)

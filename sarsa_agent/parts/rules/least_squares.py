@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent.parts.approximators import Linear
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_run, per_weight
-from sarsa_agent.parts.protocols import Stream, Transition
+from sarsa_agent.parts.declaring import part, per_run, per_weight, setting
+from sarsa_agent.parts.protocols import Context, Stream, Transition
 from sarsa_agent.parts.vectors import SparseVector, add
-from sarsa_envs.settings import setting
 
-MAX_FEATURES = 4096  # solving takes about half a minute there
+MAX_FEATURES = 4096  # it keeps a square matrix of them, and solving takes about half a minute there
 _UNSOLVED = -1.0
 
 
@@ -24,9 +22,7 @@ class LeastSquares(NamedTuple):
     z: SparseVector = SparseVector()
     A: np.ndarray = per_run("n_weights", "n_weights")
     b: np.ndarray = per_weight()
-    solved_with: np.ndarray = per_run(
-        first=_UNSOLVED
-    )  # the regularisation that the weights are up to date for
+    solved_with: np.ndarray = per_run(first=_UNSOLVED)  # the regularisation that the weights answer to
 
     def begin(self, stream: Stream) -> None:
         self.z.clear()
@@ -49,18 +45,12 @@ class LeastSquares(NamedTuple):
         """The solution of (A + εI)(w − w₀) = b − A w₀ nearest to w₀, so unseen features keep their weight."""
         is_due = self.solved_with[0] != self.regularisation and (self.b.any() or self.A.any())
         if is_due and np.isfinite(self.A).all():
-            first, ridged = (
-                np.full(len(w), context.first_weights),
-                self.A + self.regularisation * np.eye(len(w)),
-            )
+            first = np.full(len(w), context.first_weights)
+            ridged = self.A + self.regularisation * np.eye(len(w))
             w[:] = first + np.linalg.lstsq(ridged, self.b - self.A @ first, rcond=1e-11)[0]
             self.solved_with[0] = self.regularisation
 
     def check(self, context: Context) -> None:
         context.require(not context.has_step_size, self, "has no step size. Use LSTD.")
-        context.require(
-            context.n_weights <= MAX_FEATURES,
-            self,
-            f"keeps a square matrix of the features, so it takes up to {MAX_FEATURES:,}, not "
-            f"{context.n_weights:,}. Use fewer features, or TD.",
-        )
+        need = f"takes up to {MAX_FEATURES:,} features, not {context.n_weights:,}. Use fewer, or TD."
+        context.require(context.n_weights <= MAX_FEATURES, self, need)

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent import faults
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_stream, scratch
+from sarsa_agent.parts.declaring import part, per_stream, scratch, setting
 from sarsa_agent.parts.optimizers import SGD
-from sarsa_agent.parts.protocols import Approximator, Optimizer, Stream, Transition
+from sarsa_agent.parts.protocols import Approximator, Context, Optimizer, Stream, Transition
 from sarsa_agent.parts.rules.differential import Differential
 from sarsa_agent.parts.targets import Greedy
 from sarsa_agent.parts.vectors import Scaled
-from sarsa_envs.settings import setting
 
 TO_THE_END = 2**53  # as n_steps, the Monte Carlo return
 MAX_STEPS = 2**20  # that may wait for their return
@@ -64,9 +62,8 @@ class NStep(NamedTuple):
             x, action = (self.indices[step], self.numbers[step]), self.actions[step]
             delta = self.returns[step, 0] - approximator.value(w, x, action)
             gradient = approximator.gradient(w, x, action)
-            self.optimizer.apply(
-                stream, w, Scaled(gradient, self.returns[step, 1]), gradient, delta, stream.alpha
-            )
+            direction = Scaled(gradient, self.returns[step, 1])
+            self.optimizer.apply(stream, w, direction, gradient, delta, stream.alpha)
             errors += delta
         return errors
 
@@ -76,11 +73,8 @@ class NStep(NamedTuple):
         return 1 << ((room if self.n_steps == TO_THE_END else self.n_steps) - 1).bit_length()
 
     def check(self, context: Context) -> None:
-        context.require(
-            self.n_steps == 1 or not context.holds(Greedy),
-            self,
-            "would learn from exploring actions as if they were greedy. Use trace_decay in place of n_steps.",
-        )
+        need = "would learn from exploring actions as if they were greedy. Use trace_decay, not n_steps."
+        context.require(self.n_steps == 1 or not context.holds(Greedy), self, need)
         if self.n_steps == TO_THE_END:
             context.require(not context.holds(Differential), self, "cannot wait for an end that never comes.")
         else:

@@ -5,15 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sarsa_agent.parts.approximators import Linear, is_linear
-from sarsa_agent.parts.context import Context
-from sarsa_agent.parts.declaring import part, per_stream
-from sarsa_agent.parts.protocols import Rule, Stream, Transition
+from sarsa_agent.parts.declaring import part, per_stream, setting
+from sarsa_agent.parts.protocols import Context, Rule, Stream, Transition
 from sarsa_agent.parts.rules.differential import Differential
 from sarsa_agent.parts.rules.semi_gradient import SemiGradient
 from sarsa_agent.parts.targets import Sampled, StateValue
 from sarsa_agent.parts.traces import ON_POLICY_ONLY
 from sarsa_agent.parts.vectors import SparseVector, add
-from sarsa_envs.settings import setting
 
 
 @part
@@ -42,12 +40,10 @@ class TrueOnline(NamedTuple):
         return delta
 
     def reduced(self) -> Rule:
-        return self if self.trace_decay else SemiGradient()  # type: ignore[return-value]
+        return self if self.trace_decay else SemiGradient()
 
     def check(self, context: Context) -> None:
         context.require(not context.is_off_policy, self, ON_POLICY_ONLY)
-        context.require(
-            context.holds(Sampled, StateValue) and is_linear(context) and not context.holds(Differential),
-            self,
-            'needs the sampled target, linear values and a discount. Use SARSA, or trace="accumulating".',
-        )
+        fits = context.holds(Sampled, StateValue) and is_linear(context) and not context.holds(Differential)
+        need = 'needs the sampled target, linear values and a discount. Use SARSA, or trace="accumulating".'
+        context.require(fits, self, need)

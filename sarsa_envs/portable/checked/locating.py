@@ -15,7 +15,7 @@ from sarsa_envs.portable.numba_internals import (
 from sarsa_envs.portable.origins import is_our_function
 from sarsa_envs.portable.pipelines import InlinedCompiler
 
-# The status with which our own code reports a bad index. That index came from the user's, which then takes over.
+# The status with which our own code reports a bad index. It came from the user's, which then takes over.
 _BLAMES_THE_CALLER = llvm.IntType(32)(2)
 
 

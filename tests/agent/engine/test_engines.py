@@ -161,7 +161,7 @@ def test_a_lane_gives_exactly_the_run_alone():
     ]
     runs = Population([sarsa(make("MountainCar"), **each) for each in settings], [3, 4, 5], 5000)
     runs.advance(steps=1234)
-    runs.advance()
+    runs.advance(steps=5000 - 1234)
     for weights, seed, each in zip(runs.weights, [3, 4, 5], settings, strict=True):
         assert np.array_equal(weights, sarsa(make("MountainCar"), seed=seed, **each).learn(5000).weights)
 

@@ -129,9 +129,10 @@ def test_chattering_never_settles():
 
 
 def median_return(model, steps, seeds=5):
+    limit = model.env.envs[0].spec.max_episode_steps
     runs = Population([model] * seeds, range(seeds), steps)
-    runs.advance()
-    return np.median(runs.evaluate(200, range(100, 100 + seeds)).mean(axis=1))
+    runs.advance(steps)
+    return np.median(runs.evaluate(200, range(100, 100 + seeds), limit).mean(axis=1))
 
 
 @pytest.mark.parametrize(

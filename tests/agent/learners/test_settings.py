@@ -136,7 +136,7 @@ def test_a_target_that_goes_on_learning_is_followed():
 
 def test_code_that_is_tabulated_must_give_one_answer():
     rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match="return probabilities"):
+    with pytest.raises(ValueError, match="Return probabilities"):
         new(TD, "RandomWalk", target_policy=lambda _: rng.integers(2))
     with pytest.raises(ValueError, match="must be pure"):
         new(SARSA, "RandomWalk", features=FeatureFunction(lambda *_: rng.random(2), 2))

@@ -1,6 +1,6 @@
 """Each combination of stock parts matches its dense version, or is refused by name.
 
-A seeded sample, in which each pair of choices meets, is run. With ALL_COMBINATIONS=1 every one is, in 15 minutes.
+A seeded sample, in which each pair of choices meets, is run. ALL_COMBINATIONS=1 runs every one.
 """
 
 import itertools
@@ -164,7 +164,8 @@ def test_a_sound_combination_matches_its_dense_version(choice):
 
 
 def test_every_other_combination_is_refused_by_name():
-    names = "Sampled|Expected|Greedy|StateValue|Replacing|Emphatic|NStep|TrueOnline|GradientTD|LeastSquares|Differential"
+    names = "Sampled|Expected|Greedy|StateValue|Replacing|Emphatic"
+    names += "|NStep|TrueOnline|GradientTD|LeastSquares|Differential"
     for choice in set(ALL) - set(SOUND):
         with pytest.raises(ValueError, match=names):
             new_model(choice)

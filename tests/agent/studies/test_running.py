@@ -158,7 +158,8 @@ def test_labels_stay_text(tmp_path):
         CLIFF, [Learner("sarsa", label=label) for label in labels], 2, 100, eval_limit=20, out=tmp_path
     )
     assert pd.read_csv(tmp_path / "summary.csv")["learner"].tolist() == ["'=1+1", labels[1]]
-    assert result.plot().axes[0].get_legend().get_texts()[1].get_text() == r"_\$a^\$ [b] (tuned)"
+    shown = result.plot().axes[0].get_legend().get_texts()[1]
+    assert (shown.get_text(), shown.get_parse_math()) == ("_$a^$ [b] (tuned)", False)
     assert labels[1] in repr(result)
 
 

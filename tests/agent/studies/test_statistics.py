@@ -110,4 +110,3 @@ def test_enough_values_get_an_interval_along_any_axis(count):
         assert np.array(statistics.with_spread(estimator, values, 1)) == pytest.approx(each)
     value, low, high = statistics.mean_interval(values[0])
     assert high - value > 1.01 * (value - low)
-    assert statistics.spread_name(count) == "95% interval"

@@ -21,7 +21,10 @@ every_game = pytest.mark.parametrize("game_id", [game.id for game in GAMES])
 @pytest.mark.filterwarnings("error")
 def test_passes_pettingzoos_checks(game_id):
     parallel_api_test(pettingzoo.make("parallel", game_id, max_cycles=40), num_cycles=100)
-    api_test(pettingzoo.make("aec", game_id, max_cycles=40), num_cycles=100)
+    game = pettingzoo.make("aec", game_id, max_cycles=40)
+    for seed, player in enumerate(game.possible_agents):  # or play may reach an all-zero corner
+        game.action_space(player).seed(seed)
+    api_test(game, num_cycles=100)
     parallel_seed_test(lambda: pettingzoo.make("parallel", game_id))
     seed_test(lambda: pettingzoo.make("aec", game_id))
 
