@@ -4,7 +4,18 @@ import importlib
 import os
 import sys
 
-AREAS = ("learning", "learners", "sweeps", "envs", "models", "analysis", "games", "starting", "neural")
+AREAS = (
+    "learning",
+    "learners",
+    "sweeps",
+    "parts",
+    "envs",
+    "models",
+    "analysis",
+    "games",
+    "starting",
+    "neural",
+)
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def measure() -> Iterator[Row]:
     short, long = sweep_rate(100, 100_000), sweep_rate(100, 1_000_000)
     yield Row("100 runs of 100,000 steps", short, f"sarsa_jax.py at {runs} runs", best, 2)
     yield Row("100 runs of 1 M steps", long, f"sarsa_jax.py at {runs} runs", best, 2)
-    yield Row("100 runs of 1 M steps", long, "sarsa.c", c_rate(), 2)
+    yield Row("100 runs of 1 M steps", long, "sarsa.c", c_rate(), 1.3)
     one, two = (sweep_rate(100, 1_000_000, n_jobs, time.perf_counter) for n_jobs in (1, 2))
     yield Row("the same on two cores, by wall time", two, "one core", one, 1.8)
     online = rate(

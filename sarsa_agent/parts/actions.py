@@ -23,8 +23,8 @@ class Actions(NamedTuple):
         """The first best action, its value, and whether another is as good."""
         chosen, best, count = 0, q[0] if self.allows(row, 0) else -math.inf, 0
         for action in range(1, self.n):
-            is_better = self.allows(row, action) and q[action] > best
-            chosen, best = action if is_better else chosen, q[action] if is_better else best
+            value = q[action] if self.allows(row, action) else -math.inf
+            chosen, best = picked(value > best, action, chosen), max(best, value)
         for action in range(self.n):
             count += self.allows(row, action) and q[action] >= best
         return chosen, best, count > 1
@@ -47,3 +47,9 @@ class Actions(NamedTuple):
             if self.allows(row, action):
                 total, count = total + q[action], count + 1
         return (1 - epsilon) * self.greedy(q, row)[1] + epsilon * total / count
+
+
+@portable
+def picked(condition: bool, this: int, otherwise: int) -> int:
+    """A choice with no branch, which the processor would mispredict."""
+    return otherwise ^ ((otherwise ^ this) & -int(condition))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarsa_agent.parts.actions import Actions
+from sarsa_agent.parts.actions import Actions, picked
 from sarsa_agent.parts.declaring import part, scratch, setting, supplied
 from sarsa_agent.parts.protocols import Stream
 from sarsa_envs.portable import portable
@@ -36,12 +36,11 @@ class EpsilonGreedy(NamedTuple):
 
     def choose(self, stream: Stream, q: np.ndarray) -> int:
         coin, bits = draw_two(stream)
-        explores = int(coin < stream.epsilon * 2.0**32)
+        explores = coin < stream.epsilon * 2.0**32
         chosen, best, is_tied = self.actions.greedy(q, stream.row)
         if is_tied or self.actions.is_masked:
             return self.actions.any_above(q, stream.row, -math.inf if explores else best, bits)
-        at_random = bits * self.actions.n >> 32
-        return chosen ^ ((chosen ^ at_random) & -explores)  # a branch would be mispredicted
+        return picked(explores, bits * self.actions.n >> 32, chosen)
 
     def expectation(self, stream: Stream, q: np.ndarray) -> float:
         return self.actions.epsilon_greedy_value(q, stream.row, stream.epsilon)

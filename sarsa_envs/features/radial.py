@@ -28,8 +28,10 @@ class Bumps(NamedTuple):
             x = self.inputs.read(observation, j)
             for centre in range(self.counts[j] - 1, -1, -1):
                 height = math.exp(-0.5 * ((x - centre) / self.width) ** 2)
-                for k in range(filled):
-                    values[centre * filled + k] = values[k] * height
+                first = np.uint64(centre * filled)
+                values[first] = values[0] * height  # apart, since a loop of one is slow to set up
+                for k in range(1, filled):
+                    values[first + np.uint64(k)] = values[np.uint64(k)] * height
             filled *= self.counts[j]
 
 

@@ -42,10 +42,7 @@ class Puddles(NamedTuple):
                 return x, y
 
     def step(self, state: Point, action: int, rng: Any) -> tuple[Point, float, bool]:
-        drift = (
-            rng.standard_normal(),
-            rng.standard_normal(),
-        )  # first, since these need not wait for the action
+        drift = rng.standard_normal(), rng.standard_normal()  # first, as these need not wait for the action
         dx, dy = heading(action)
         x = in_unit_range(state[0] + dx * self.step_size + self.noise * drift[0])
         y = in_unit_range(state[1] + dy * self.step_size + self.noise * drift[1])

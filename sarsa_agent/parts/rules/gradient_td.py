@@ -21,7 +21,7 @@ class GradientTD(NamedTuple):
     From Sutton et al. (2009). TDRC is TDC with η above 0 (Ghiassian et al. 2020).
     """
 
-    is_gtd2: bool = False
+    is_gtd2: bool = setting(False, constant=True)
     secondary_learning_rate: float = setting(None, low=0)
     regularisation: float = setting(0.0, low=0)
     weighted_estimate: bool = False  # h ← h + β ρ (δ − h·φ) φ instead, as in Sutton and Barto, section 11.7
