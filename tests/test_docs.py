@@ -1,11 +1,12 @@
 """The manual's examples run, its links lead somewhere, and its generated pages are current."""
 
+import os
 import re
 import runpy
 import shlex
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, python
 from matplotlib import pyplot
 
 from sarsa_agent.cli import main
@@ -43,3 +44,21 @@ def test_links_lead_somewhere():
 def test_the_env_pages_are_current():
     for path, text in runpy.run_path(str(ROOT / "docs" / "make_pages.py"))["pages"]().items():
         assert path.read_text(encoding="utf-8") == text, "Run: python docs/make_pages.py"
+
+
+def test_the_step_in_the_architecture_page_is_the_one_that_runs():
+    """In plain Python, the functions that its table names are first entered in its order."""
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    named = [f"{file}:{name}" for file, name in re.findall(r"^\| \d \| `(.+?)`, `(.+?)` \|", page, re.M)]
+    code = """
+import sys
+from sarsa_agent import SARSA
+seen = {}
+sys.setprofile(lambda frame, *_: seen.setdefault(f"{frame.f_code.co_filename}:{frame.f_code.co_qualname}"))
+SARSA("LinearPolicy", "SarsaEnvs/MountainCar-v0", trace_decay=0.9).learn(2)
+sys.setprofile(None)
+print(*(name.replace(chr(92), "/").rpartition("sarsa_agent/")[2] for name in seen))
+"""
+    entered = python(code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}).split()
+    assert len(named) == 9
+    assert [name for name in entered if name in named] == named

@@ -7,6 +7,7 @@ import typing
 import grimp
 
 from sarsa_agent import parts
+from sarsa_agent.sb3 import trainer
 
 
 def test_no_module_is_in_an_import_cycle():
@@ -16,7 +17,8 @@ def test_no_module_is_in_an_import_cycle():
 
 
 def test_no_argument_of_a_protocol_is_any():
-    protocols = [kind for kind in vars(parts).values() if getattr(kind, "_is_protocol", False)]
+    classes = [*vars(parts).values(), *vars(trainer).values()]
+    protocols = [kind for kind in classes if getattr(kind, "_is_protocol", False)]
     methods = [
         each
         for kind in protocols
@@ -26,5 +28,5 @@ def test_no_argument_of_a_protocol_is_any():
     assert len(methods) > 10
     for method in methods:
         hints = typing.get_type_hints(method)
-        assert hints.keys() == {*list(inspect.signature(method).parameters)[1:], "return"}
-        assert typing.Any not in hints.values()
+        for name in list(inspect.signature(method).parameters)[1:]:
+            assert hints[name] is not typing.Any

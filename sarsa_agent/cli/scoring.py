@@ -12,8 +12,8 @@ from sarsa_agent.cli import options
 from sarsa_agent.env_ids import find_env
 from sarsa_agent.sb3 import env_record
 from sarsa_agent.storage import archive, values
-from sarsa_agent.studies.evaluation import Evaluator
 from sarsa_agent.studies.report import count, figure
+from sarsa_agent.studies.scores import Evaluator
 from sarsa_agent.studies.setups import Recipe
 from sarsa_agent.studies.statistics import ENOUGH, mean_interval
 from sarsa_envs.files import atomic_path

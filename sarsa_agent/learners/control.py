@@ -15,10 +15,10 @@ from sarsa_agent.parts.policies import EpsilonGreedy, FixedPolicy, Softmax
 
 class Control(SemiGradientLearner):
     epsilon: Schedule = setting(0.1, "The chance ε of a random action, or a schedule.")
-    exploration: Literal["epsilon_greedy", "softmax"] = setting("epsilon_greedy", "How it explores.")
-    temperature: float = setting(1.0, "Of softmax exploration.", positive=True)
+    exploration: Literal["epsilon_greedy", "softmax"] = setting("epsilon_greedy", "How actions are drawn.")
+    temperature: float = setting(1.0, "The temperature τ of softmax exploration.", positive=True)
     action_masks: bool | None = setting(None, 'Honour info["action_mask"]. By default, as the task needs.')
-    behaviour_policy: GivenPolicy = setting(None, "To follow as it is: probabilities, a function or a model.")
+    behaviour_policy: GivenPolicy = setting(None, "Probabilities, a function or a model, to follow instead.")
 
     def q_values(self, observation: Any) -> np.ndarray:
         """Q(s, ·), with shape `(n_actions,)` or `(batch, n_actions)`."""

@@ -44,7 +44,7 @@ class Positional(Composed, kw_only=False):
 class BaseLearner(Positional):
     features: Features | None = setting(None, "φ. By default the task's, else one-hot or tiles.")
     initial_weights: ArrayLike | None = setting(None, "A number or an array. By default the task's, else 0.")
-    engine: Literal["auto", "python", "compiled"] = setting("auto", "The others insist on that engine.")
+    engine: Literal["auto", "python", "compiled"] = setting("auto", "auto takes the fastest that can serve.")
     stats_window_size: int = setting(100, "How many episodes the logged means cover.", low=0)
     tensorboard_log: str | PathLike[str] | None = setting(None, "A folder for TensorBoard's logs.")  # type: ignore[assignment]
     verbose: int | bool = setting(0, "1 prints the logs, and which engine runs.")
@@ -61,7 +61,7 @@ class Stepwise(BaseLearner):
 
 
 class Optimized(Stepwise):
-    optimizer: parts.Optimizer | Named = part_setting("sgd", 'Or "adagrad", "rmsprop", "adam", or a part.')
+    optimizer: parts.Optimizer | Named = part_setting("sgd", "sgd, adagrad, rmsprop, adam, or a part.")
 
 
 class Traced(BaseLearner):
@@ -69,11 +69,11 @@ class Traced(BaseLearner):
 
 
 class SemiGradientLearner(Traced, Optimized):
-    trace: parts.Trace | Named = part_setting("accumulating", 'Or "replacing", "true_online", or a part.')
+    trace: parts.Trace | Named = part_setting("accumulating", "Its kind, such as replacing or true_online.")
     n_steps: int = setting(1, "How many rewards the target sums before it bootstraps.", low=1, high=2**20)
     scale_steps: bool = setting(False, "With Fourier features, divide each weight's step by its frequency.")
     rule: parts.Rule | Named | None = part_setting(None, "A part in place of the semi-gradient update.")
-    approximator: parts.Approximator | Named = part_setting("linear", "The part that makes values of φ.")
+    approximator: parts.Approximator | Named = part_setting("linear", "The part that turns φ into values.")
 
     def composed_with(self, target: Any, rule: Any = None) -> parts.Composition:
         """For `compose`. The keywords pick a rule if none is given. Each goes to the part that has it."""

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sarsa_agent.studies.algorithms import learns_as_stock
-from sarsa_agent.studies.evaluation import TIME_LIMIT, evaluation_seed
 from sarsa_agent.studies.global_generators import seeded_globals
 from sarsa_agent.studies.outcomes import Outcome
 from sarsa_agent.studies.population import Population, lockstep_key
 from sarsa_agent.studies.protocol import Heed, Protocol, is_online
 from sarsa_agent.studies.scorekeeper import Scorekeeper
-from sarsa_agent.studies.scores import scorer, weight_score
+from sarsa_agent.studies.scores import TIME_LIMIT, evaluation_seed, scorer, weight_score
 from sarsa_agent.studies.setups import Setup, idle_env, template
 from sarsa_agent.studies.single_runs import run_alone
 from sarsa_envs.analysis.model import time_limit_of

@@ -11,12 +11,11 @@ import torch
 from sarsa_agent import faults
 from sarsa_agent.sb3.callbacks import Punctual
 from sarsa_agent.studies.algorithms import is_ours
-from sarsa_agent.studies.evaluation import evaluation_seed
 from sarsa_agent.studies.global_generators import ONE_THREAD, seeded_globals
 from sarsa_agent.studies.outcomes import Outcome
 from sarsa_agent.studies.protocol import LONGEST_EPISODE, Heed, Totals, is_online
 from sarsa_agent.studies.scorekeeper import Scorekeeper
-from sarsa_agent.studies.scores import scorer
+from sarsa_agent.studies.scores import evaluation_seed, scorer
 from sarsa_agent.studies.setups import Setup
 from sarsa_envs.analysis.model import time_limit_of
 

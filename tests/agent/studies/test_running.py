@@ -13,7 +13,7 @@ from stable_baselines3 import A2C
 
 from sarsa_agent import SARSA
 from sarsa_agent.studies import Learner, compare, load_results, run_study, sweep
-from sarsa_agent.studies.evaluation import Evaluator
+from sarsa_agent.studies.scores import Evaluator
 from sarsa_agent.studies.setups import Recipe
 
 CLIFF, CAR = full("CliffWalking"), full("MountainCar")
