@@ -25,8 +25,7 @@ class LinearPolicy:
 
     def follow(self, blueprint: Blueprint, learned: state.Arrays) -> None:
         """Give the values of these parts from now on."""
-        self._blueprint, self._learned, self._weights = blueprint, learned, learned["weights"][0]
-        self._n_values = blueprint.context.n_values
+        self._blueprint, self._learned, self._n_values = blueprint, learned, blueprint.context.n_values
         self._values: Kernel | None = None
 
     def set_training_mode(self, mode: bool) -> None:
@@ -64,8 +63,7 @@ class LinearPolicy:
             parts = [blueprint.agent.approximator]
             approximator = state.stacked(parts, own | self._learned, {"encoding": encoding}, _OWN)
             self._values = Kernel(write_values, approximator, encoding.heads)
-        weights = blueprint.weights(self._learned, 0) if blueprint.settling else self._weights
-        values = np.empty((len(rows), self._n_values))
+        weights, values = blueprint.weights(self._learned, 0), np.empty((len(rows), self._n_values))
         if (bad := self._values.call(self._basis.new_phi(), self.reader.inputs(rows), weights, values)) >= 0:
             space = self.observation_space
             raise ValueError(f"The observation {rows[bad]} is not finite, or lies outside {space}.")

@@ -116,10 +116,14 @@ class Population:
         return {run: faults.error(int(codes[run]), steps[run]) for run in np.flatnonzero(codes).tolist()}
 
     def evaluate(self, n_episodes: int, seeds: Sequence[int], time_limit: int) -> np.ndarray:
-        """`returns[run, episode]` of each greedy policy, from `seeds[run]`. NaN for a run that failed."""
+        """`returns[run, episode]` of each greedy policy, from `seeds[run]`. NaN for a run that failed.
+
+        The loop is not given the rule, so that all rules share its compilation.
+        """
         context, returns = self._blueprints[0].context, np.zeros((len(self.weights), n_episodes))
         generators = [np.random.default_rng(int(seed)) for seed, _ in zip(seeds, returns, strict=True)]
-        kernel = Kernel(play, self._agent, self._new_world(generators, time_limit))
+        player = self._agent._replace(rule=None, target=None)  # type: ignore[arg-type]
+        kernel = Kernel(play, player, self._new_world(generators, time_limit))
         steps, played = max(PLAY_WORK // (context.basis.width * context.n_values + 32), 1), 0
         while played < returns.size:
             self._heed()

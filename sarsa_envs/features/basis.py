@@ -81,7 +81,7 @@ class Basis:
         )
 
     def new_phi(self) -> Phi:
-        return (np.zeros(self.n_indices, np.uint32), np.zeros(self.n_numbers))
+        return np.zeros(self.n_indices, np.uint32), np.zeros(self.n_numbers)
 
     def inputs(self, observation: Any) -> tuple[np.ndarray, bool]:
         """What the encoder reads, a row for each observation, and whether a batch was given."""

@@ -65,11 +65,8 @@ def buffers_of(kind: Any) -> tuple[str, ...]:
 
 def bind_own(own: Any, coordinates: Coordinates, n_actions: int) -> Basis:
     buffers, place = buffers_of(type(own)), place_of(type(own), "sizes")
-    is_binary, is_dense, sizes = (
-        "values" not in buffers,
-        "indices" not in buffers,
-        own.sizes(coordinates.size),
-    )
+    is_binary, is_dense = "values" not in buffers, "indices" not in buffers
+    sizes = own.sizes(coordinates.size)
     if np.shape(sizes) != (2,) or (is_dense and sizes[0] != sizes[1]):
         raise ValueError(
             f"{place}: sizes must return how many features there are and how many fill sets, which are equal "

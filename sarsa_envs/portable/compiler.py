@@ -121,10 +121,8 @@ def _classes(value: Any) -> Iterator[type]:
 def _source_modules(modules: set[str]) -> list[str]:
     """The given modules and every module whose portable code they can reach."""
     marked = {id(definition) for definition in MARKED}
-    waiting, found = (
-        list(modules),
-        {__name__, extensions.__name__, KernelCompiler.__module__, Fixed.__module__},
-    )
+    waiting = list(modules)
+    found = {__name__, extensions.__name__, KernelCompiler.__module__, Fixed.__module__}
     while waiting:
         module = waiting.pop()
         if module not in found:

@@ -54,10 +54,8 @@ class _Errors(CPUCallConv):
     def return_user_exc(
         self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
     ) -> None:
-        is_here, place = (
-            builder is self._lower.builder,
-            self._lower.loc,
-        )  # else it is in one of numba's helpers
+        is_here = builder is self._lower.builder  # else it is in one of numba's helpers
+        place = self._lower.loc
         if is_here and not self._is_users and exc is IndexError:
             self.set_static_user_exc(builder, exc, ("An index that your code gave is out of bounds.",))
             builder.ret(_BLAMES_THE_CALLER)

@@ -12,6 +12,7 @@ from sarsa_envs.portable.origins import is_library_file
 
 _COLOURS = re.compile(r"\x1b\[\d+m")
 _QUOTED_SOURCE = re.compile(r'File "(.+)", line (\d+):\n(?:.+\n)*')
+_NEW_ARRAY = "it makes an array or a list (as array.max() and .min() do, unlike max(array))"
 _ALLOCATES = re.compile("NRT required|Only accept returning of array")
 
 
@@ -32,7 +33,7 @@ def in_one_line(definitions: list[type]) -> Iterator[None]:
         innermost = (
             re.split(r"Failed in .*|TypingError:", _QUOTED_SOURCE.sub("", text))[-1].strip().split("\n")[0]
         )
-        cause = "it makes an array or a list" if _ALLOCATES.search(text) else _shortened(innermost)
+        cause = _NEW_ARRAY if _ALLOCATES.search(text) else _shortened(innermost)
         names = " or ".join(definition.__name__ for definition in definitions)
         raise NotPortable(f"{names} cannot be compiled{''.join(own[:1])}: {cause}") from None
 

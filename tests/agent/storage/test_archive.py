@@ -1,3 +1,4 @@
+import copy
 import io
 import json
 import pickle
@@ -171,3 +172,15 @@ def test_a_stored_index_past_its_array_is_refused(path, settings, name):
     rewrite(path, spoil)
     with pytest.raises(ValueError, match="damaged"):
         SARSA.load(path, make("CliffWalking")).learn(1, reset_num_timesteps=False)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "python"])
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_learns_and_predicts_by_its_own_weights(clone, engine):
+    model = SARSA("LinearPolicy", "SarsaEnvs/MountainCar-v0", seed=0, engine=engine).learn(500)
+    before = model.q_values([-0.5, 0])
+    twin = clone(model).learn(3000, reset_num_timesteps=False)
+    assert np.array_equal(model.q_values([-0.5, 0]), before)
+    after = model.learn(3000, reset_num_timesteps=False).q_values([-0.5, 0])
+    assert np.array_equal(twin.q_values([-0.5, 0]), after)
+    assert not np.array_equal(after, before)
