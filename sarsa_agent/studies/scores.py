@@ -1,10 +1,9 @@
 """Scoring a trained run: by playing its policy on envs of its own, by its weights, or as the user says."""
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 import gymnasium as gym
@@ -77,7 +76,7 @@ def evaluation_seed(seed: int, episode: int = 0) -> int:
     return (seed + 1 << 32) + episode
 
 
-class Evaluator(contextlib.AbstractContextManager["Evaluator"]):
+class Evaluator(AbstractContextManager["Evaluator"]):
     """Plays episodes side by side, so that a network sees them as one batch."""
 
     def __init__(self, recipe: Recipe, n_episodes: int, time_limit: int | None = None) -> None:
