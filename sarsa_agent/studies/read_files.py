@@ -42,7 +42,7 @@ def recording(tasks: Iterable[str]) -> Iterator[None]:
 
 @functools.cache
 def _install_hook() -> None:
-    """It cannot be removed and slows the process a little, so studies of stock code go without."""
+    """It cannot be removed and slows Python's `deepcopy`, so studies of stock code go without."""
     sys.addaudithook(_hear)
 
 
