@@ -1,6 +1,5 @@
 """From an id, as a user typed it, to an env."""
 
-import inspect
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from sarsa_envs import checks
 from sarsa_envs.games.ids import is_game
+from sarsa_envs.signatures import parameters_of
 
 EnvLike = str | EnvSpec | gym.Env
 
@@ -42,7 +42,7 @@ def make_env(spec: EnvSpec, arguments: dict[str, Any]) -> gym.Env:
     if limit is not None:  # -1 lifts the limit, as in gym.make
         steps = None if limit == -1 else checks.whole_number("max_episode_steps", limit)
     changed = replace(spec, kwargs=spec.kwargs | given, max_episode_steps=steps, disable_env_checker=True)
-    listed: Any = inspect.signature(creator_of(spec)).parameters if given else {}
+    listed: Any = parameters_of(creator_of(spec)) if given else {}
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in listed.values()):
         for name in given:
             checks.one_of(f"argument of {spec.id}", name, [*listed, "max_episode_steps"])

@@ -9,6 +9,7 @@ from typing import Any
 from sarsa_envs import checks, registry
 from sarsa_envs.portable import portable
 from sarsa_envs.settings import Setting
+from sarsa_envs.signatures import annotation_of
 
 DECLARED = "_declaration"  # the attribute that marks a declared class
 
@@ -53,7 +54,7 @@ def declare(kind: Any, role: str) -> None:
 
 def _number_setting(kind: Any, name: str, default: Any) -> Setting:
     declared = default if isinstance(default, Setting) else Setting(default)
-    declared = declared.annotated(kind.__annotations__[name])
+    declared = declared.annotated(annotation_of(kind, name))
     try:
         if declared.kind is None or (declared.default is None and declared.kind is not float):
             raise ValueError(

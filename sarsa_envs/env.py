@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from sarsa_envs.features import FeatureMap
     from sarsa_envs.rendering.canvas import Canvas
 
-T = TypeVar("T")
 # Wrappers that change no observation or reward. By name: Monitor is SB3's, and RL Zoo replaces TimeLimit.
 ONLOOKERS = {
     "HumanRendering",
@@ -38,7 +37,7 @@ ONLOOKERS = {
 }
 
 
-def dynamics(definition: T) -> T:
+def dynamics[T](definition: T) -> T:
     """Mark a NamedTuple of parameters as a task's dynamics. Its methods are pure and portable:
 
     - `start(rng)` returns the first state, a tuple of numbers of one type;

@@ -25,7 +25,7 @@ class Setting:
     annotation: Any = Any
     kind: type | None = None  # float, int or bool, if the annotation names just one of those
 
-    def annotated(self, annotation: Any) -> "Setting":
+    def annotated(self, annotation: Any) -> Setting:
         words = set(re.findall(r"\w+", str(annotation))) - _AROUND_A_TYPE  # it may be text, or hold text
         return replace(
             self, annotation=annotation, kind=_NUMBERS.get(words.pop()) if len(words) == 1 else None

@@ -26,7 +26,7 @@ class Blueprint:
     is_masked: bool
     state_masks: np.ndarray | None  # for an env that can tell each state's mask
 
-    def over(self, basis: Basis) -> "Blueprint":
+    def over(self, basis: Basis) -> Blueprint:
         """For learning with a feature wrapper's own basis, which is sparse."""
         return replace(self, context=replace(self.context, basis=basis))
 

@@ -57,7 +57,7 @@ class Prediction(keywords.Discounted):
                 return None
             features = layers.features.basis.description if layers.features else self.features
             return analysis.evaluate(layers.base, features, given.target, given.behaviour, self.gamma)
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             return None
 
     def dump_logs(self) -> None:

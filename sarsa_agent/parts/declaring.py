@@ -8,7 +8,7 @@ import dis
 import inspect
 import itertools
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from sarsa_envs.declared import Filled, declare, place_of
 from sarsa_envs.features.own import buffers_of
 from sarsa_envs.settings import setting as setting
 
-T = TypeVar("T")
 Size = int | str
 RUN, STREAM, SCRATCH = "run", "stream", "scratch"
 
@@ -72,7 +71,7 @@ def supplied() -> Any:
     return Filled()
 
 
-def part(kind: T) -> T:
+def part[T](kind: T) -> T:
     """Make a NamedTuple a part, and register its name. Its methods tell which kind of part it is.
 
     With `fill` it is a feature map. With no protocol's methods it is a helper, for other parts to hold.
@@ -103,8 +102,5 @@ def _check_methods(kind: type, protocol: type) -> None:
 
 
 def _returns_a_value(function: Any) -> bool:
-    return any(
-        last.argval is not None if last.opname == "RETURN_CONST" else before.argrepr != "None"
-        for before, last in itertools.pairwise(dis.get_instructions(function))
-        if last.opname in ("RETURN_VALUE", "RETURN_CONST")
-    )
+    pairs = itertools.pairwise(dis.get_instructions(function))
+    return any(last.opname == "RETURN_VALUE" and before.argrepr != "None" for before, last in pairs)

@@ -6,7 +6,7 @@ values: one for each action, or one in all for a learner of state values, whose 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -94,10 +94,7 @@ class Optimizer(Protocol):
         """Move the weights. Plain SGD adds alpha × delta × direction."""
 
 
-Served = TypeVar("Served", bound=Approximator, contravariant=True)
-
-
-class Rule(Protocol[Served]):
+class Rule[Served: Approximator](Protocol):
     def begin(self, stream: Stream) -> None:
         """An episode starts."""
 

@@ -8,6 +8,7 @@ from sarsa_agent.faults import UnknownSetting
 from sarsa_envs import checks, registry
 from sarsa_envs.portable.origins import package_of
 from sarsa_envs.settings import Setting
+from sarsa_envs.signatures import annotation_of, parameters_of
 
 SB3_SETTINGS = ("stats_window_size", "tensorboard_log", "verbose", "seed", "device")
 LIBRARIES = ("sarsa_agent", "stable_baselines3", "abc", "builtins")  # of a stock learner's classes
@@ -24,7 +25,7 @@ class Configurable:
     def __init_subclass__(cls, kw_only: bool = True) -> None:  # that keyword is for type checkers
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Setting)}
         for name, value in own.items():
-            own[name] = value.annotated(inspect.get_annotations(cls).get(name, Any))
+            own[name] = value.annotated(annotation_of(cls, name))
             setattr(cls, name, value.default)
         inherited = {k: v for base in cls.__bases__[::-1] for k, v in getattr(base, "declared", {}).items()}
         cls.declared = dict(sorted((inherited | own).items(), key=lambda item: item[0] in SB3_SETTINGS))
@@ -32,7 +33,7 @@ class Configurable:
             _OF_ANY_LEARNER.update(own)
         inits = [vars(base).get("__init__") for base in cls.__mro__ if package_of(base) not in LIBRARIES]
         written = [init for init in inits if init and not hasattr(init, "is_spelled_out")]
-        listed = [each for init in written for each in inspect.signature(init).parameters.values()]
+        listed = [each for init in written for each in parameters_of(init).values()]
         named = {each.name for each in listed if each.kind in (_KEYWORD, _POSITIONAL)}
         cls.arguments, cls.has_own_init = sorted(named - {*cls.declared, *_NOT_SETTINGS}), bool(written)
         if cls.declared and not written:

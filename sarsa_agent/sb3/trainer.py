@@ -5,7 +5,7 @@ The algorithm hands down all that they need, so none of these holds the algorith
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvObs
@@ -16,7 +16,6 @@ from sarsa_envs import checks
 from sarsa_envs.portable import NotPortable
 
 ENGINES = "auto", "python", "compiled"
-T = TypeVar("T")
 
 
 class Memory(Protocol):
@@ -54,10 +53,7 @@ class Stage(NamedTuple):
     note_infos: Callable[[list[dict[str, Any]], np.ndarray], None]
 
 
-Own = TypeVar("Own", bound=Memory)
-
-
-class Trainer(Protocol[Own]):
+class Trainer[Own: Memory](Protocol):
     policy: Any
 
     def episode_key(self, env: VecEnv | None) -> Any:
@@ -85,7 +81,7 @@ class Trainer(Protocol[Own]):
     def write_parameters(self, arrays: dict[str, np.ndarray]) -> None: ...
 
 
-def compiled_or_none(asked: str, obstacle: str | None, prepare: Callable[[], T], verbose: int) -> T | None:
+def compiled_or_none[T](asked: str, obstacle: str | None, prepare: Callable[[], T], verbose: int) -> T | None:
     """What `prepare` gives for the compiled engine, unless the python engine must serve or was asked for."""
     try:
         if checks.one_of("engine", asked, ENGINES) == "python" or obstacle:

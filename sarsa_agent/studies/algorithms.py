@@ -1,7 +1,6 @@
 """From an algorithm's name to its class, and from settings as data to its arguments."""
 
 import importlib
-import inspect
 from typing import Any
 
 import pydantic
@@ -13,6 +12,7 @@ from sarsa_agent.learners.base import Composed
 from sarsa_agent.sb3.settings import LIBRARIES
 from sarsa_envs import checks, registry
 from sarsa_envs.portable.origins import package_of
+from sarsa_envs.signatures import parameters_of
 
 Algorithm = type[BaseAlgorithm]
 
@@ -73,7 +73,7 @@ def parameters(algorithm: Algorithm) -> dict[str, Any]:
     found: dict[str, Any] = dict.fromkeys(getattr(algorithm, "declared", ()))  # ours check their own
     for cls in algorithm.__mro__:
         if "__init__" in vars(cls):
-            listed = inspect.signature(vars(cls)["__init__"]).parameters.values()
+            listed = parameters_of(vars(cls)["__init__"]).values()
             named = {p.name: p.annotation for p in listed if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
             found = named | found
             if all(p.kind != p.VAR_KEYWORD for p in listed):

@@ -124,7 +124,9 @@ class _Batch:
     def _by_weights(self, name: str) -> Callable[[Population], Any]:
         scores = [weight_score(name, model, setup) for model, setup in self.setups.items()]
         starts = [self.models.index(model) for model in self.setups]  # a model's runs are neighbours
-        return lambda runs: np.concatenate([*map(operator.call, scores, np.split(runs.weights, starts[1:]))])
+        return lambda runs: np.concatenate(
+            [*map(operator.call, scores, np.split(runs.weights, starts[1:]), strict=True)]
+        )
 
     def _as_models(self) -> Callable[[Population], Any]:
         score = scorer(self.setups[self.models[0]], self.models[0], self.cleanup, self.heed)

@@ -119,7 +119,7 @@ def plan(setups: Sequence[Setup], arms: Sequence[dict[str, Any]]) -> dict[Setup,
     return groups
 
 
-def _run_all(waiting: dict[Any, list[Run]], workers: Workers) -> Generator[list[Outcome], None, None]:
+def _run_all(waiting: dict[Any, list[Run]], workers: Workers) -> Generator[list[Outcome]]:
     alone = waiting.pop(None, [])
 
     def batches(count: int) -> list[Job]:

@@ -5,7 +5,7 @@ import difflib
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import BeforeValidator, model_validator
@@ -16,7 +16,6 @@ from sarsa_agent.studies.results import Comparison, Sweep
 from sarsa_agent.studies.search import sweep
 from sarsa_envs import checks
 
-Model = TypeVar("Model", bound=pydantic.BaseModel)
 File = str | os.PathLike[str]
 
 
@@ -117,7 +116,7 @@ def read_toml(path: File) -> dict[str, Any]:
         raise ValueError(f"{path} is not valid TOML: {error}.") from None
 
 
-def parse(model: type[Model], data: dict[str, Any], path: File) -> Model:
+def parse[Model: pydantic.BaseModel](model: type[Model], data: dict[str, Any], path: File) -> Model:
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as error:

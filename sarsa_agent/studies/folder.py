@@ -30,7 +30,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
         try:
             manifest = json.loads((folder / name).read_text(encoding="utf-8-sig"))
             found = manifest["format"]
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             continue
         if found not in range(1, FORMAT + 1):
             raise ValueError(f"{folder} has format {found}, past this release's. Upgrade sarsa-suite.")
@@ -60,7 +60,7 @@ def read_journal(folder: Path, manifest: dict[str, Any]) -> tuple[Outcomes, dict
             outcomes.pop(run, None), damaged.pop(run, None)
             try:
                 outcomes[run] = _checked(Outcome.from_data(data), arms[data["key"]], manifest)
-            except (ValueError, TypeError, KeyError):
+            except ValueError, TypeError, KeyError:
                 damaged[run] = number
     return outcomes, damaged
 

@@ -33,7 +33,7 @@ class Code(NamedTuple):
     texts: frozenset[str]
 
     @classmethod
-    def of(cls, value: Any) -> "Code":
+    def of(cls, value: Any) -> Code:
         found = Fingerprint(value.essence() if isinstance(value, EnvCopier) else value)
         return cls(value, found.digest, found.has_users_code, frozenset(found.texts))
 

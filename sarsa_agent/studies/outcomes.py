@@ -35,7 +35,7 @@ class Outcome:
         return data | _listed(self.curve) | {"measures": _listed(self.measures)}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Outcome":
+    def from_data(cls, data: dict[str, Any]) -> Outcome:
         """In format 1, results were measured at the checkpoints."""
         plain = {name: value for name, value in data.items() if name not in (*_ROWS, "measures")}
         outcome = cls(**plain, curve=_stacked(data), measures=_stacked(data.get("measures", data)))

@@ -1,7 +1,6 @@
 """Scoring a trained run: by playing its policy on envs of its own, by its weights, or as the user says."""
 
 import functools
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
@@ -18,6 +17,7 @@ from sarsa_agent.studies.protocol import Heed
 from sarsa_agent.studies.setups import Recipe, Setup, Shared
 from sarsa_envs.analysis.model import time_limit_of
 from sarsa_envs.portable.fingerprint import Fingerprint
+from sarsa_envs.signatures import parameters_of
 
 TIME_LIMIT = 10_000  # for envs that have none
 _BATCH = 100
@@ -104,7 +104,7 @@ def _mask_reader(model: Any) -> Callable[[gym.Env, dict[str, Any]], np.ndarray] 
         if not model.action_masks:
             return None
         return lambda _, info: mask_of(info.get("action_mask"), model.action_space.n)
-    if "action_masks" in inspect.signature(model.predict).parameters:  # as sb3-contrib's MaskablePPO
+    if "action_masks" in parameters_of(model.predict):  # as sb3-contrib's MaskablePPO
         return lambda env, _: np.array(env.get_wrapper_attr("action_masks")())
     return None
 

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sarsa_agent.studies import folder as folders
 from sarsa_agent.studies import read_files
@@ -20,7 +20,6 @@ from sarsa_envs import checks
 
 MARGIN = 0.2  # where no threshold is published, solved means within this share of the optimum
 Folder = str | os.PathLike[str] | None
-R = TypeVar("R", bound=Results)
 _AS_THEY_ARE = "unit", "sign", "eval_episodes", "eval_limit", "timed"
 
 
@@ -80,7 +79,7 @@ class Study:
         self._arms.append(arm | targets._asdict() | {"run": setup.description})
         self._setups.append(setup)
 
-    def run(self, kind: type[R], workers: Workers, out: Folder, **facts: Any) -> R:
+    def run[R: Results](self, kind: type[R], workers: Workers, out: Folder, **facts: Any) -> R:
         """Make the runs that `out` does not hold already, and then the winner's on any `fresh_seeds`."""
         groups, folder = plan(self._setups, self._arms), None if out is None else Path(out)
         manifest = {"format": folders.FORMAT} | facts | self._manifest()

@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
     label: str = "default"
     source: str = "the library's defaults"
 
-    def edited(self, settings: dict[str, Any], is_other_env: bool) -> "Tuning":
+    def edited(self, settings: dict[str, Any], is_other_env: bool) -> Tuning:
         """With the user's changes, which the label then owns up to."""
         changed = [name for name, value in settings.items() if _differs(self.settings.get(name), value)]
         if is_other_env and self.label != "default":
@@ -33,7 +33,7 @@ class Tuning(NamedTuple):
         source = f"{self.source}; changed: {', '.join(changed)}"
         return Tuning(self.settings | settings, f"{self.label}, edited", source)
 
-    def without_schedules(self, algorithm: Algorithm, given: dict[str, Any]) -> "Tuning":
+    def without_schedules(self, algorithm: Algorithm, given: dict[str, Any]) -> Tuning:
         """For a budget in episodes, which leaves the share of the steps taken unknown."""
         settings = {k: v for k, v in self.settings.items() if not _is_scheduled(k, v)}
         if issubclass(algorithm, DQN) and "exploration_initial_eps" not in given:

@@ -68,7 +68,7 @@ class _Judged(NamedTuple):
     q_values: np.ndarray
     q_sizes: np.ndarray
 
-    def beats(self, other: "_Judged") -> bool:
+    def beats(self, other: _Judged) -> bool:
         margin = TIE * (self.sizes + other.sizes)
         return bool(
             (self.values > other.values + margin).any() and (self.values >= other.values - margin).all()

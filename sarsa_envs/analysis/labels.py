@@ -13,7 +13,7 @@ class Value(float):
 
     label: str
 
-    def __new__(cls, value: float, label: str = "") -> "Value":
+    def __new__(cls, value: float, label: str = "") -> Value:
         self = super().__new__(cls, value)
         self.label = label
         return self

@@ -90,7 +90,7 @@ class GeometricMap(FeatureMap):
             return coordinates.low.copy(), coordinates.high.copy()
         try:
             low, high = (np.full(coordinates.size, np.ravel(side), float) for side in self.bounds)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(
                 f"bounds must be (low, high), each a number or {coordinates.size} numbers; "
                 f"got {self.bounds!r}."

@@ -1,6 +1,5 @@
 """A user's feature map: a NamedTuple of settings, with `sizes` and a compiled `fill`."""
 
-import inspect
 import math
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from sarsa_envs.features.base import MAX_DENSE_FEATURES, MAX_FEATURES
 from sarsa_envs.features.basis import Basis
 from sarsa_envs.features.encoding import Bounded
 from sarsa_envs.portable import Fixed, portable, unrolled
+from sarsa_envs.signatures import parameters_of
 
 
 @portable
@@ -53,7 +53,7 @@ class Dense(NamedTuple):
 
 def buffers_of(kind: Any) -> tuple[str, ...]:
     """Which of indices and values the map's `fill` takes."""
-    buffers, found = tuple(inspect.signature(kind.fill).parameters)[2:], declaration_of(kind)
+    buffers, found = tuple(parameters_of(kind.fill))[2:], declaration_of(kind)
     is_known = buffers in (("indices",), ("values",), ("indices", "values"))
     if not is_known or not hasattr(kind, "sizes") or found.filled or found.parts:
         raise ValueError(

@@ -15,7 +15,7 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
     wanted = f"{name} must be action probabilities with shape ({n_actions},) or ({n_states}, {n_actions})"
     try:
         table = np.array(policy, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{wanted}; got a {type(policy).__name__} that is no array of numbers.") from None
     if table.shape not in ((n_actions,), (n_states, n_actions)):
         hint = f" For one action in each state, pass numpy.eye({n_actions})[actions]."

@@ -61,7 +61,7 @@ def from_p(P: Any, start: Any) -> Task:
                     (state, action, float(p), -1.0 if s is None else float(s), float(r), float(end))
                     for p, s, r, end in listed
                 ]
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise ValueError(
                     f"P[{state}][{action}] must list (probability, next_state, reward, terminated); "
                     f"got {listed!r}."

@@ -83,7 +83,7 @@ class Game(Rendered, ParallelEnv[str, Any, Any]):
                 action = actions[player]
                 is_plain = type(action) is int and 0 <= action < n_actions
                 joint[seat] = action if is_plain else self.checked_action(player, action)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             joint.clear()
         if not joint or len(actions) != len(players):
             raise ValueError(f"Pass a dict with one action for each of {players}; got {actions!r}.")

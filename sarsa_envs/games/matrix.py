@@ -140,7 +140,7 @@ def _payoff_array(payoffs: Any) -> np.ndarray:
     )
     try:
         array = np.array(payoffs, float, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{wanted}, with only numbers and with rows of equal length.") from None
     if array.ndim == 2:
         array = np.stack([array, array], axis=-1)

@@ -1,6 +1,5 @@
 """Players that do not learn."""
 
-import inspect
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
@@ -10,6 +9,7 @@ from gymnasium import spaces
 
 from sarsa_envs.finite.policies import policy_table
 from sarsa_envs.portable import portable
+from sarsa_envs.signatures import parameters_of
 
 # Gives an action for an observation, the mask of legal actions or None, and a generator.
 Chooser = Callable[[Any, np.ndarray | None, np.random.Generator], Any]
@@ -103,6 +103,6 @@ class ModelPlayer:
 
 def _takes(function: Callable[..., Any], argument: str) -> bool:
     try:
-        return argument in inspect.signature(function).parameters
+        return argument in parameters_of(function)
     except ValueError:  # some built-in functions have no signature
         return False

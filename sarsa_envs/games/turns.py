@@ -40,7 +40,7 @@ class Turns:
         try:
             for player in self.players:
                 env.observation_space(player), env.action_space(player)
-        except (AttributeError, LookupError):  # some games make their spaces when they are first reset
+        except AttributeError, LookupError:  # some games make their spaces when they are first reset
             env.reset()
         self._holds_mask = {player: holds_mask(env.observation_space(player)) for player in self.players}
 

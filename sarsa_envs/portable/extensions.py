@@ -114,7 +114,7 @@ def _row_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if kind.instance_class in (PerRun, PerStream):
             index = context.get_function(operator.getitem, wanted(kind[0], types.uint64))
             return index(builder, (fields[0], run if kind.instance_class is PerRun else stream))
-        return context.make_tuple(builder, wanted, list(map(row, kind, fields)))
+        return context.make_tuple(builder, wanted, list(map(row, kind, fields, strict=True)))
 
     return row(signature.args[0], batch)
 

@@ -29,7 +29,7 @@ from sarsa_envs.portable import origins
 
 _SIMPLE = (type(None), bool, int, float, complex, str, bytes, range, type(...))
 _INERT = (logging.Logger, io.IOBase, type(threading.Lock()), type(threading.RLock()))  # they decide no result
-_BOOKKEEPING = {"_abc_impl"}
+_BOOKKEEPING = {"_abc_impl", "__annotate__", "__annotate_func__"}
 _MAX_SOURCES = 500  # files in a package. A larger one, such as torch, is known by its version
 _MAX_NAME = 1000  # characters in text that may name something
 

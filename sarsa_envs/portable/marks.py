@@ -1,10 +1,8 @@
 """Marks for code that runs both interpreted and compiled."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-
-T = TypeVar("T")
 
 MARKED: list[Any] = []
 CHECKED: list[Any] = []
@@ -15,7 +13,7 @@ class NotPortable(ValueError):
     """Something that only Python can run. The message says why."""
 
 
-def portable(definition: T) -> T:
+def portable[T](definition: T) -> T:
     """Let compiled code use a function, or a NamedTuple class with its public methods.
 
     Portable code is the subset of Python that numba compiles. It allocates nothing: it takes and
@@ -25,7 +23,7 @@ def portable(definition: T) -> T:
     return definition
 
 
-def checked(definition: T) -> T:
+def checked[T](definition: T) -> T:
     """Mark a NamedTuple of ours that holds users' code. All that it holds is compiled as users' code is."""
     CHECKED.append(definition)
     return definition
@@ -43,7 +41,7 @@ def unrolled(count: int) -> int:
     return Fixed(count) if count <= MAX_UNROLLED else int(count)
 
 
-def in_registers(buffer: T, length: int) -> T:
+def in_registers[T](buffer: T, length: int) -> T:
     """Scratch room for `length` numbers: `buffer`, or for a few in compiled code, room on the stack.
 
     numba assumes that any two arrays may overlap, so only the latter can be kept in registers.
@@ -61,7 +59,7 @@ class PerStream(NamedTuple):
     rows: np.ndarray
 
 
-def row_of(batch: T, run: int, stream: int) -> T:
+def row_of[T](batch: T, run: int, stream: int) -> T:
     """`batch` as one stream of one run sees it: each `PerRun` and `PerStream` within gives way to its row.
 
     So code is written for one stream, and serves a batch. Compiled, it costs only the rows that are used.

@@ -52,7 +52,9 @@ def replaced_methods(kind: type) -> dict[str, Any]:
     for base in kind.__mro__:
         if package_of(base) in _IMITATED:
             members, cleared = vars(base), _cleared.get(base, ())
-            if len(cleared) != len(members) or not all(map(operator.is_, cleared, members.values())):
+            if len(cleared) != len(members) or not all(
+                map(operator.is_, cleared, members.values(), strict=True)
+            ):
                 replaced = {
                     name: member for name, member in members.items() if not _is_original(name, member, base)
                 }

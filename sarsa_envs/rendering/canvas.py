@@ -38,7 +38,7 @@ class Canvas:
         self.surface = pygame.Surface((view.width, view.height), depth=32)
         self.surface.fill(_colour("paper"))
 
-    def copy(self) -> "Canvas":
+    def copy(self) -> Canvas:
         twin = copy.copy(self)
         twin.surface = self.surface.copy()
         return twin

@@ -24,7 +24,9 @@ def assert_same_play(ours, theirs, seed=5, resets_by_hand=False):
         (*got, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions)
         assert data_equivalence(got, expected, exact=True)
         assert infos.keys() == their_infos.keys()
-        assert all(map(np.array_equal, infos.get("final_obs", ()), their_infos.get("final_obs", ())))
+        assert all(
+            map(np.array_equal, infos.get("final_obs", ()), their_infos.get("final_obs", ()), strict=True)
+        )
         if resets_by_hand and (ended := got[2] | got[3]).any():
             assert np.array_equal(*(envs.reset(options={"reset_mask": ended})[0] for envs in (ours, theirs)))
 
