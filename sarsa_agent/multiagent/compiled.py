@@ -35,12 +35,23 @@ class Table(NamedTuple):
 
 
 def _advance(
-    rules: Any, agents: Any, table: Table, rng: Any, chance: Any, rates: np.ndarray, games: int, tally: Tally
+    rules: Any,
+    agents: Any,
+    table: Table,
+    rng: Any,
+    chance: Any,
+    rates: np.ndarray,
+    steps: int,
+    games: int,
+    tally: Tally,
 ) -> tuple[int, int]:
-    """Returns the steps taken, and a fault or 0. `rates[learner, step]` holds alpha and epsilon."""
+    """Returns the steps taken, and a fault or 0.
+
+    `rates[learner, step]` holds alpha and epsilon. Those of its last step go on.
+    """
     seats = len(table.actions)
-    for step in range(rates.shape[1]):
-        joint = 0
+    for step in range(steps):
+        joint, now = 0, min(step, rates.shape[1] - 1)
         for seat in range(seats):
             joint, table.rewards[seat] = joint * table.n_actions[seat] + table.actions[seat], 0.0
         if len(tally.joint_actions):
@@ -58,8 +69,8 @@ def _advance(
                 table.returns[seat] += 0.0 if event == STARTED else table.rewards[seat]
                 if learner >= 0:
                     agent, i = agents[learner], table.places[seat, 1]
-                    agent.streams[i].alpha = rates[learner, step, 0]
-                    agent.streams[i].epsilon = rates[learner, step, 1]
+                    agent.streams[i].alpha = rates[learner, now, 0]
+                    agent.streams[i].epsilon = rates[learner, now, 1]
                     perceived = agent.perceive(i, observation, own_event)
                     table.actions[seat] = agent.respond(i, table.rewards[seat], perceived)
                     if table.actions[seat] < 0:
@@ -77,7 +88,7 @@ def _advance(
             table.cycles[0], event, games = 0, STARTED, games - 1
         if not games:
             return step + 1, 0
-    return rates.shape[1], 0
+    return steps, 0
 
 
 class CompiledMatch:
@@ -127,8 +138,9 @@ class CompiledMatch:
         table.is_playing[:] = [player in match.pending for player in game.possible_agents]
         table.actions[table.is_playing] = list(match.pending.values())
         table.returns[:] = list(match.returns.values())
-        rates = np.stack([stepper.rates.block(first, steps) for stepper in match.steppers])
-        taken, fault = self._kernel.call(game.np_random, match.chance, rates, games, tally)
+        span = 1 if all(stepper.rates.is_constant for stepper in match.steppers) else steps
+        rates = np.stack([stepper.rates.block(first, span) for stepper in match.steppers])
+        taken, fault = self._kernel.call(game.np_random, match.chance, rates, steps, games, tally)
         tally.counts[STEPS] += taken
         game.position, game.cycles = table.position.tolist(), int(table.cycles[0])
         game.seat(list(itertools.compress(game.possible_agents, table.is_playing)))
