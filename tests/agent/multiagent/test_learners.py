@@ -39,9 +39,10 @@ def test_one_player_learns_as_sarsa_does(name):
     [(game.id, {}) for game in GAMES]
     + [(full("Soccer"), {"frozen": RANDOM}), (full("GridGame"), {"shared": True})],
 )
-def test_the_engines_agree(game, settings):
+@pytest.mark.parametrize("epsilon", [0.3, Linear(1.0)])
+def test_the_engines_agree(game, settings, epsilon):
     fast, slow = (
-        learners(game, engine=engine, epsilon=Linear(1.0), **settings).learn(1500)
+        learners(game, engine=engine, epsilon=epsilon, **settings).learn(1500)
         for engine in ("auto", "python")
     )
     assert (fast.engine_used, slow.engine_used) == ("compiled", "python")
